@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/.tools/mongodb/bin:$(PATH)
+
+.PHONY: demo test test-deploy lint tools
+
+demo: .venv/installed
+	@$(BIN)/scrapy demo
+
+test: .venv/installed tools
+	$(BIN)/pytest -n auto
+
+test-deploy: .venv/installed tools .venv-scrapyd/installed .venv-airflow/installed .venv-prefect/installed
+	$(BIN)/pytest -n 2 -m deploy
+
+lint: .venv/installed
+	$(BIN)/pip install --quiet -e ".[lint]"
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+tools: .venv/installed
+	@sh tests/get-tools.sh
+
+.venv/installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt
+	@touch $@
+
+# The engines pin libraries that clash, so each has an environment of its own.
+.venv-%/installed: deploy/requirements-%.txt pyproject.toml
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/bin/pip install --quiet -r $< -e .
+	@touch $@

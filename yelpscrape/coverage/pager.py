@@ -1,0 +1,178 @@
+"""Reading one area to its end: its pages, and other orders when those fall short."""
+
+from collections.abc import Generator, Set
+from dataclasses import dataclass, field
+from math import ceil
+from typing import NamedTuple, TypeVar
+
+from yelpscrape.geo import Area
+from yelpscrape.items import Fields, position
+from yelpscrape.params import Search
+from yelpscrape.sources.pages import CAP, Ask, Page
+
+T = TypeVar("T")
+# A plan yields the pages that it wants next, and is sent them; a page that failed is None.
+Steps = Generator[list[Ask], list[Page | None], T]
+
+PAGES_AT_ONCE = 8
+PRICES = (1, 2, 3, 4)
+# Yelp rounds larger totals.
+EXACT_BELOW = 1_000
+# With this many businesses in every cell, a cell has no room left for its own.
+CROWDED_OUT = 220
+
+
+class LimitReached(Exception):
+    """Unwinds the plan once the search has as many businesses as were asked for."""
+
+
+class Find(NamedTuple):
+    row: Fields
+    page: Page
+    rank: int | None
+
+
+class Cell(NamedTuple):
+    """An area that was read. Its state is "read", "failed", "capped" or "short"."""
+
+    area: Area | None
+    state: str
+
+
+@dataclass
+class Pass:
+    """The pages of one area in one order."""
+
+    pages: list[Page]
+    total: int
+    ids: set[str] = field(default_factory=set)
+    failed: bool = False
+
+    @property
+    def steady(self) -> bool:
+        """No sign that ranks moved between pages: no repeat, no gap, and one total."""
+        sizes = [len(page.rows) for page in self.pages]
+        while sizes and not sizes[-1]:
+            sizes.pop()
+        return (
+            sum(sizes) == len(self.ids)
+            and all(size == self.pages[0].size for size in sizes[:-1])
+            and len({page.total for page in self.pages if page.rows}) <= 1
+        )
+
+
+class Pager:
+    def __init__(self, search: Search, sorts: tuple[str, ...]) -> None:
+        self.search = search
+        self.sorts = sorts
+        self.area: Area | None = search.bbox
+        self.finds: list[Find] = []
+        self.taken: set[str] = set()
+        self.outside: set[str] = set()
+        self.cells: list[Cell] = []
+        self.ranked: Ask | None = None
+        self.cut_by_limit = False
+        self.totals_overstated = False
+        # Rows on failed pages count towards the limit, so that a resumed run takes the same ones.
+        self._lost = 0
+
+    def fetch(self, ask: Ask) -> Steps[Page | None]:
+        self._check_limit()
+        [page] = yield [ask]
+        if page:
+            self.take(ask, page)
+        return page
+
+    def take(self, ask: Ask, page: Page) -> None:
+        ranked = ask._replace(offset=0) == self.ranked
+        for rank, row in enumerate(page.rows, ask.offset + 1):
+            if row["id"] in self.taken:
+                continue
+            if self.area and (point := position(row)) and not self.area.holds(point):
+                self.outside.add(row["id"])
+            elif self._room() > 0:
+                self.taken.add(row["id"])
+                self.finds.append(Find(row, page, rank if ranked else None))
+            else:
+                self.cut_by_limit = True
+
+    def page_through(self, ask: Ask, first: Page, known: Set[str] = frozenset()) -> Steps[Pass]:
+        """Read on from the first page, until every business of the total is seen or `known`."""
+        reading = Pass([first], first.total, set(first.ids))
+        offset = first.size
+        while offset < min(reading.total, CAP) and reading.pages[-1].rows:
+            missing = reading.total - len(reading.ids | known)
+            if missing <= 0:
+                break
+            self._check_limit()
+            at_once = min(ceil(min(missing, self._room()) / first.size), PAGES_AT_ONCE)
+            offsets = range(offset, min(reading.total, CAP), first.size)[:at_once]
+            asks = [ask._replace(offset=start) for start in offsets]
+            for each, page in zip(asks, (yield asks), strict=True):
+                if page is None:
+                    reading.failed = True
+                    self._lost += first.size
+                    continue
+                self.take(each, page)
+                reading.pages.append(page)
+                reading.ids.update(page.ids)
+                reading.total = max(reading.total, page.total)
+            offset = offsets[-1] + first.size
+        return reading
+
+    def read(self, ask: Ask, first: Page) -> Steps[list[Page]]:
+        """Read an area that is under the cap."""
+        reading = yield from self.page_through(ask, first)
+        pages, seen, state = list(reading.pages), set(reading.ids), "read"
+        others = [sort for sort in self.sorts if sort != ask.sort]
+        while not reading.failed and len(seen) < reading.total:
+            if reading.steady and (self.totals_overstated or first.total <= first.size):
+                break
+            if not others:
+                state = "short"
+                break
+            reading = yield from self._pass(ask._replace(sort=others.pop(0)), seen)
+            pages += reading.pages
+            agrees = reading.ids == seen
+            seen |= reading.ids
+            if agrees and reading.steady:
+                self.totals_overstated = True
+            elif agrees and reading.total - len(seen) <= max(2, reading.total // 10):
+                # Two orders list the very same businesses, so the total counts the repeats.
+                break
+        self.cells.append(Cell(ask.area, "failed" if reading.failed else state))
+        return pages
+
+    def exhaust(self, ask: Ask, first: Page) -> Steps[list[Page]]:
+        """Get what other orders and filters can reach in a capped area that can't be split."""
+        reading = yield from self.page_through(ask, first)
+        pages, seen = list(reading.pages), set(reading.ids)
+        exact = CAP < first.total < EXACT_BELOW
+        prices = ask.price or PRICES
+        variants = [ask._replace(sort=sort) for sort in self.sorts if sort != ask.sort]
+        if len(prices) > 1:
+            variants += [ask._replace(price=(price,)) for price in prices]
+        for variant in variants:
+            if exact and len(seen) == first.total:
+                break
+            reading = yield from self._pass(variant)
+            pages += reading.pages
+            seen |= reading.ids
+        whole = exact and len(seen) == first.total
+        self.cells.append(Cell(ask.area, "read" if whole else "capped"))
+        return pages
+
+    def _pass(self, ask: Ask, known: Set[str] = frozenset()) -> Steps[Pass]:
+        first = yield from self.fetch(ask)
+        if first is None:
+            return Pass([], 0, failed=True)
+        return (yield from self.page_through(ask, first, known))
+
+    def _room(self) -> float:
+        limit = self.search.limit
+        return limit - len(self.taken) - self._lost if limit else float("inf")
+
+    def _check_limit(self) -> None:
+        if self._room() <= 0:
+            self.cut_by_limit = True
+            raise LimitReached

@@ -1,0 +1,153 @@
+"""The plan for one search: which pages to ask for next, given the answers so far.
+
+It depends on the arguments and the answers alone, never on the order in which they arrive.
+"""
+
+from contextlib import suppress
+from math import ceil, hypot
+
+from yelpscrape import places
+from yelpscrape.coverage.boxes import BoxCover
+from yelpscrape.coverage.pager import Cell, LimitReached, Pager, Steps
+from yelpscrape.errors import UnknownPlace, UserError
+from yelpscrape.geo import Area, Box, Circle, Point
+from yelpscrape.params import Search
+from yelpscrape.sources import Source
+from yelpscrape.sources.pages import CAP, MAX_RADIUS, Ask, Page
+
+# The API's rows name only their narrowest categories, so these never show in them.
+TOP_CATEGORIES = frozenset(
+    "active arts auto beautysvc education eventservices financialservices food health homeservices "
+    "hotelstravel localflavor localservices massmedia nightlife pets professional "
+    "publicservicesgovt realestate religiousorgs restaurants shopping".split()
+)
+# Requests for each page's worth of businesses, for the early estimate.
+USUAL_COST = {"box": 1.5, "place": 2.0}
+
+
+def circle_around(box: Box) -> Circle:
+    latitude, longitude = box.centre
+    widest = Point(min(max(0, box.south), box.north), longitude)
+    east, _ = widest.offset_to(Point(widest.latitude, box.east))
+    radius = hypot(east, box.size[1] / 2) * 1.01
+    return Circle(round(latitude, 7), round(longitude, 7), ceil(radius))
+
+
+def check_reach(search: Search, source: str) -> None:
+    radius = circle_around(search.bbox).radius if search.bbox else search.radius or 0
+    if source == "api" and radius > MAX_RADIUS and not search.split:
+        raise UserError("split=false can't cover this area: one API search reaches 40 km")
+
+
+class Plan:
+    def __init__(self, search: Search, source: Source, circles: list[Circle]) -> None:
+        self.search, self.on_api = search, source.name == "api"
+        self.circles = circles
+        self.pager = Pager(search, source.sorts)
+        self.area: Area | None = search.bbox
+        self.resolved_place: str | None = None
+        self.total: int | None = None
+        self.towns: list[str] | None = None
+        self._page_size = 1
+        self.stopped_at_cap = False
+        self.ranked = not search.split or (search.limit or CAP + 1) <= CAP
+        # Paging is in order of review count, the one order that holds still between requests.
+        self._steady = Ask(price=search.price, category=search.category)
+
+    def steps(self) -> Steps[None]:
+        """Raises UnknownPlace if Yelp answers for somewhere or something else."""
+        with suppress(LimitReached):
+            yield from self._search()
+
+    def _search(self) -> Steps[None]:
+        search = self.search
+        ask = self._steady._replace(sort=search.sort) if self.ranked else self._steady
+        if search.bbox:
+            whole = circle_around(search.bbox) if self.on_api else search.bbox
+            all_at_once = isinstance(whole, Box) or whole.radius <= MAX_RADIUS
+            ask = ask._replace(area=whole if all_at_once else Circle(*whole.centre, MAX_RADIUS))
+        else:
+            ask = ask._replace(radius=search.radius and min(search.radius, MAX_RADIUS))
+            all_at_once = not self.on_api or ask.radius == search.radius
+        page = yield from self._open(ask)
+        if page and search.radius:
+            if not page.centre:
+                raise UnknownPlace("Yelp does not say where this place is, so radius can't apply")
+            self.area = self.pager.area = Circle(*page.centre, search.radius)
+            if not self.on_api:
+                ask = ask._replace(area=self.area.bounds)
+                page = yield from self._open(ask)
+        if not page:
+            return
+        self.total, self._page_size = page.total, page.size
+        self.area = self.area or page.bounds
+        self.pager.ranked = ask if self.ranked and all_at_once else None
+        self.pager.take(ask, page)
+        if page.total < CAP and all_at_once:
+            yield from self.pager.read(ask, page)
+            return
+        if self.pager.ranked:
+            yield from self.pager.page_through(ask, page)
+        if not search.split:
+            self.stopped_at_cap = True
+        elif self.on_api:
+            yield from self._cover_with_circles(ask, page)
+        elif self.area:
+            yield from BoxCover(self.pager, self._steady, self.area).steps(page)
+        else:
+            yield from self.pager.exhaust(ask, page)
+
+    def _open(self, ask: Ask) -> Steps[Page | None]:
+        """The first page, checked before any of it is kept."""
+        [page] = yield [ask._replace(opening=True)]
+        if page is None:
+            self.pager.cells.append(Cell(ask.area, "failed"))
+            return None
+        if self.search.place and not ask.area:
+            self.resolved_place = places.resolved(self.search.place, page)
+            places.check(self.search.place, page)
+        if self.on_api and ask.category:
+            yield from self._check_category(ask, page)
+        return page
+
+    def _check_category(self, ask: Ask, page: Page) -> Steps[None]:
+        """The API ignores a category that it does not know, and answers as for no category."""
+        wanted = set(str(ask.category).split(","))
+        listed = [row["categories"] for row in page.rows if isinstance(row.get("categories"), list)]
+        shown = {str(category["alias"]) for categories in listed for category in categories}
+        if shown and not wanted & (shown | TOP_CATEGORIES):
+            [control] = yield [ask._replace(category="nosuchcategory")]
+            if control and control.total == page.total and set(control.ids) == set(page.ids):
+                raise UnknownPlace(f"Yelp ignored the category {ask.category!r}")
+
+    def _cover_with_circles(self, ask: Ask, page: Page) -> Steps[None]:
+        # Imported here: numpy and shapely take longer to load than a small search takes to run.
+        from yelpscrape.coverage.circles import CircleCover
+
+        if self.area:
+            cover = CircleCover(self.pager, self._steady, self.area.centre)
+            if page.total >= CAP and page.rows:
+                by_name = Circle(*self.area.centre, ask.radius or MAX_RADIUS)
+                cover.start_from_circle(ask.area if isinstance(ask.area, Circle) else by_name, page)
+        else:
+            belongs = places.membership(str(self.search.place), page)
+            towns = {places.plain(str(row.get("city") or "")) for row in page.rows if belongs(row)}
+            self.towns = sorted(towns)
+            cover = CircleCover(self.pager, self._steady, page.centre or Point(0, 0), belongs)
+            if not (page.centre and cover.start_from_place(page)):
+                yield from self.pager.exhaust(ask, page)
+                return
+        try:
+            yield from cover.steps(self.circles)
+        finally:
+            self.area = self.area or cover.ground.bounds
+
+    def estimate(self, requests_each: int) -> int | None:
+        """The requests that the search should take. None while its size is hidden by the cap."""
+        search, total = self.search, self.total or 0
+        if total == CAP and search.split and not search.limit:
+            return None
+        most = search.limit or total if search.split else min(search.limit or CAP, CAP)
+        wanted = most if total == CAP else min(total, most)
+        cost = USUAL_COST["box" if self.area else "place"] if wanted > CAP else 1
+        return max(ceil(wanted / self._page_size * cost), 1) + wanted * requests_each

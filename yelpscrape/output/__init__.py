@@ -1,0 +1,1 @@
+"""Files for people: spreadsheets, feeds and the HTML report."""

@@ -1,0 +1,135 @@
+"""The file formats, as Scrapy exporters: feeds and `scrapy export` both write through them."""
+
+import shutil
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+from msgspec import json
+from scrapy.exporters import BaseItemExporter
+
+from yelpscrape.errors import UserError
+from yelpscrape.items import Fields
+from yelpscrape.output.table import TIMES, cells, csv_header, csv_line, titles
+
+MOST_XLSX_ROWS = 1_048_575
+WIDTHS = {
+    **dict.fromkeys(("id", "business_id", "alias", "street", "neighborhoods"), 26),
+    **dict.fromkeys(("name", "categories", "url", "website", "menu_url", "image_url"), 34),
+    **dict.fromkeys(("hours", "attributes", "text", "reply_text"), 50),
+    **dict.fromkeys(("phone", "city", "timezone", "place", *TIMES), 19),
+}
+
+
+class _Exporter(BaseItemExporter):
+    def __init__(self, file: IO[bytes], **options: Any) -> None:
+        super().__init__(dont_fail=True, **options)
+        self.file = file
+        self.columns = titles(self.fields_to_export)
+
+
+class JsonLinesExporter(_Exporter):
+    def export_item(self, item: Fields) -> None:
+        self.file.write(self._encode(self._chosen(item)) + b"\n")
+
+    def _chosen(self, item: Fields) -> Fields:
+        if not self.fields_to_export:
+            return item
+        return {title: item.get(name) for name, title in self.columns.items()}
+
+    def _encode(self, value: Fields) -> bytes:
+        # Escaped like the lower control codes, so that the file is safe to print.
+        return json.encode(value).replace(b"\xc2\x9b", b"\\u009b").replace(b"\xc2\x9d", b"\\u009d")
+
+
+class JsonExporter(JsonLinesExporter):
+    opening, closing = b"[", b"\n]\n"
+    _separator = b"\n"
+
+    def start_exporting(self) -> None:
+        self.file.write(self.opening)
+
+    def export_item(self, item: Fields) -> None:
+        text = self._encode(self._chosen(item))
+        self.file.write(
+            self._separator + (json.format(text, indent=self.indent) if self.indent else text)
+        )
+        self._separator = b",\n"
+
+    def finish_exporting(self) -> None:
+        self.file.write(self.closing)
+
+
+class GeoJsonExporter(JsonExporter):
+    opening, closing = b'{"type":"FeatureCollection","features":[', b"\n]}\n"
+
+    def _chosen(self, item: Fields) -> Fields:
+        point = [item.get("longitude"), item.get("latitude")]
+        geometry = None if None in point else {"type": "Point", "coordinates": point}
+        return {
+            "type": "Feature",
+            "id": item["id"],
+            "geometry": geometry,
+            "properties": super()._chosen(item),
+        }
+
+
+class CsvExporter(_Exporter):
+    def start_exporting(self) -> None:
+        self.file.write(csv_header(self.columns))
+
+    def export_item(self, item: Fields) -> None:
+        self.file.write(csv_line(cells(item, self.columns)))
+
+
+class XlsxExporter(_Exporter):
+    def start_exporting(self) -> None:
+        import xlsxwriter
+
+        # Rows go to a scratch file as they come, so memory stays flat.
+        self._scratch = TemporaryDirectory()
+        options = {"constant_memory": True, "tmpdir": self._scratch.name, "remove_timezone": True}
+        self._book = xlsxwriter.Workbook(f"{self._scratch.name}/book.xlsx", options)
+        self._sheet = self._book.add_worksheet("Yelp")
+        self._text = self._book.add_format({"num_format": "@"})
+        self._time = self._book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        heading = self._book.add_format({"bold": True, "bg_color": "#E8ECF1", "bottom": 1})
+        for column, (name, title) in enumerate(self.columns.items()):
+            self._sheet.set_column(column, column, WIDTHS.get(name, len(title) + 4))
+            self._sheet.write_string(0, column, title, heading)
+        self._sheet.freeze_panes(1, 0)
+        self._row = 0
+
+    def export_item(self, item: Fields) -> None:
+        row = self._row = self._row + 1
+        if row > MOST_XLSX_ROWS:
+            raise UserError(f"a sheet holds {MOST_XLSX_ROWS:,} rows: export fewer, or use .csv")
+        sheet = self._sheet
+        for column, (name, value) in enumerate(
+            zip(self.columns, cells(item, self.columns), strict=True)
+        ):
+            if value is None or value == "":
+                continue
+            if name in TIMES:
+                sheet.write_datetime(row, column, datetime.fromisoformat(value), self._time)
+            elif isinstance(value, str):
+                self._write_text(row, column, value)
+            elif isinstance(value, bool):
+                sheet.write_boolean(row, column, value)
+            else:
+                sheet.write_number(row, column, value)
+
+    def _write_text(self, row: int, column: int, text: str) -> None:
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter would take this for its own markup, and write it unescaped.
+            self._sheet.write_rich_string(row, column, text[0], text[1], text[2:], self._text)
+        else:
+            self._sheet.write_string(row, column, text, self._text)
+
+    def finish_exporting(self) -> None:
+        self._sheet.autofilter(0, 0, self._row, len(self.columns) - 1)
+        with self._scratch:
+            self._book.close()
+            with Path(self._book.filename).open("rb") as book:
+                shutil.copyfileobj(book, self.file)

@@ -1,0 +1,78 @@
+"""A record as a row of a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from yelpscrape.items import FIELDS, Fields
+
+TIMES = ("scraped_at", "created_at", "replied_at")
+# Spreadsheets run a cell that starts so as a formula.
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_PHONE = re.compile(r"\+[0-9]+")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
+
+Columns = Mapping[str, str] | Iterable[str] | None
+
+
+def _attribute(name: str, value: Any) -> str:
+    return f"{name}: {'yes' if value is True else 'no' if value is False else value}"
+
+
+AS_TEXT: dict[str, Callable[[Any], str]] = {
+    "categories": lambda categories: "; ".join([category["title"] for category in categories]),
+    "hours": lambda spans: "; ".join([f"{s['day']} {s['opens']}-{s['closes']}" for s in spans]),
+    "attributes": lambda attributes: "; ".join(map(_attribute, attributes, attributes.values())),
+    "neighborhoods": "; ".join,
+    "transactions": "; ".join,
+}
+
+
+def titles(columns: Columns) -> dict[str, str]:
+    """Each field and its heading, from Scrapy's FEED_EXPORT_FIELDS."""
+    return (
+        dict(columns)
+        if isinstance(columns, Mapping)
+        else {name: name for name in columns or FIELDS}
+    )
+
+
+def cells(record: Fields, names: Iterable[str]) -> list[Any]:
+    row = []
+    for name in names:
+        value = record.get(name)
+        if value is not None and name in AS_TEXT:
+            value = AS_TEXT[name](value)
+        if type(value) is str and not value.isprintable():
+            value = _CONTROL.sub("\ufffd", value)
+        row.append(value)
+    return row
+
+
+def csv_line(row: Iterable[Any]) -> bytes:
+    line = io.StringIO()
+    # A phone is digits after a plus, which can run nothing; scripts need it as it is.
+    csv.writer(line).writerow(
+        [
+            f"'{value}"
+            if type(value) is str and _FORMULA.match(value) and not _PHONE.fullmatch(value)
+            else value
+            for value in row
+        ]
+    )
+    return line.getvalue().encode()
+
+
+def csv_header(columns: Columns) -> bytes:
+    """With the mark by which Excel knows UTF-8."""
+    return b"\xef\xbb\xbf" + csv_line(titles(columns).values())
+
+
+def described(change: Fields) -> str:
+    """A change's field, with its old and new value, as plain text."""
+    if not (name := change["field"]) or change["kind"] == "closed":
+        return ""
+    old, new = (cells({name: change[side]}, [name])[0] for side in ("old", "new"))
+    return f"{name}: {'none' if old is None else old} → {'none' if new is None else new}"

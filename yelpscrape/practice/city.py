@@ -1,0 +1,171 @@
+"""Invented businesses, placed the way real ones are: in a few dense knots, thinning outward."""
+
+import base64
+import hashlib
+import random
+import re
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta, timezone
+from math import cos, pi, sin, sqrt
+
+from yelpscrape.geo import Box, Point
+
+FIRST_WORDS = "Amber Blue Copper Drowsy Early Foggy Golden Hidden Iron Jolly Little Velvet".split()
+SECOND_WORDS = "Anchor Badger Comet Ferry Heron Kettle Lantern Meadow Otter Pebble Thistle".split()
+KINDS = {
+    "coffee": ("Coffee & Tea", "Coffee"),
+    "cafes": ("Cafes", "Café"),
+    "bakeries": ("Bakeries", "Bakery"),
+    "coffeeroasteries": ("Coffee Roasteries", "Roasters"),
+    "breakfast_brunch": ("Breakfast & Brunch", "Kitchen"),
+}
+SUBURBS = ("Eastmere", "Northolt Vale", "Westbrook Hollow", "Southfen")
+OPINIONS = ("Quick & friendly.", "Too loud to read in.", "The scones sell out by nine.")
+DAY = 1_440
+
+
+@dataclass
+class Shop:
+    id: str
+    name: str
+    alias: str
+    position: Point | None
+    city: str
+    state: str = "TX"
+    country: str = "US"
+    street: list[str] = field(default_factory=list)
+    postal_code: str = "78000"
+    rating: float = 0.0
+    review_count: int = 0
+    price: int = 0
+    categories: list[tuple[str, str]] = field(default_factory=list)
+    phone: str | None = None
+    website: str | None = None
+    # Minutes from Monday 00:00.
+    hours: list[tuple[int, int]] | None = None
+    is_closed: bool = False
+    closed_until: str | None = None
+    # Where searches find a business that is based far away.
+    serves: Point | None = None
+    serves_everywhere: bool = False
+
+    @property
+    def photo(self) -> str:
+        return f"https://photos.example/{self.id}.jpg"
+
+
+def invent_id(seed: str) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(seed.encode()).digest())[:22].decode()
+
+
+def invent_shop(seed: str, position: Point | None, city: str) -> Shop:
+    dice = random.Random(seed)
+    kinds = dice.choices(list(KINDS), weights=(8, 5, 3, 1, 2), k=2)
+    name = f"{dice.choice(FIRST_WORDS)} {dice.choice(SECOND_WORDS)} {KINDS[kinds[0]][1]}"
+    alias = re.sub(r"\W+", "-", f"{name} {city} {seed}".lower())
+    opens = dice.choice((360, 420, 480))
+    return Shop(
+        id=invent_id(seed),
+        name=name,
+        alias=alias,
+        position=position,
+        city=city,
+        street=[f"{dice.randint(1, 2400)} {dice.choice(SECOND_WORDS)} St"],
+        postal_code=f"780{dice.randint(10, 19)}",
+        rating=round(min(5.0, max(1.0, dice.gauss(4.1, 0.5))), 1),
+        review_count=1 + int(dice.lognormvariate(3.5, 1.3)),
+        price=dice.choices((0, 1, 2, 3, 4), weights=(20, 35, 35, 8, 2))[0],
+        categories=[(kind, KINDS[kind][0]) for kind in dict.fromkeys(kinds)],
+        phone=f"+1512555{dice.randint(100, 199):04}" if dice.random() < 0.9 else None,
+        website=f"https://{invent_id(seed).lower()[:8]}.example" if dice.random() < 0.7 else None,
+        hours=[(day * DAY + opens, day * DAY + opens + 600) for day in range(dice.randint(5, 7))],
+    )
+
+
+@dataclass
+class City:
+    name: str
+    centre: Point
+    bounds: Box
+    shops: list[Shop]
+    state: str = "TX"
+    country: str = "US"
+
+    @property
+    def place(self) -> str:
+        return f"{self.name}, {self.state}"
+
+
+def city_at(positions: list[Point], name: str = "Larkspur Falls", seed: int = 0) -> City:
+    """A city with one invented business at each position."""
+    latitudes, longitudes = zip(*positions, strict=True)
+    edge = 1e-4
+    bounds = Box(
+        min(longitudes) - edge, min(latitudes) - edge, max(longitudes) + edge, max(latitudes) + edge
+    )
+    shops = [invent_shop(f"{seed}-{n}", point, name) for n, point in enumerate(positions)]
+    return City(name, bounds.centre, bounds, shops)
+
+
+def invent_city(
+    size: int,
+    seed: int = 0,
+    *,
+    name: str = "Larkspur Falls",
+    centre: Point = Point(30.5, -99.0),
+    suburbs: int = 0,
+    far_off: float = 0.0,
+) -> City:
+    """`size` businesses in the city, `suburbs` in a ring around it, and a share based far away."""
+    dice = random.Random(seed)
+    reach = 120 * sqrt(size) + 1_000
+
+    def within(inner: float, outer: float) -> tuple[float, float]:
+        angle, span = dice.uniform(0, 2 * pi), sqrt(dice.uniform(inner**2, outer**2))
+        return span * cos(angle), span * sin(angle)
+
+    knots = [(within(0, 0.7 * reach), dice.uniform(0.03, 0.2) * reach) for _ in range(7)]
+    positions: list[Point] = []
+    while len(positions) < size:
+        (east, north), spread = dice.choices(knots, weights=(6, 3, 2, 2, 1, 1, 1))[0]
+        east, north = dice.gauss(east, spread), dice.gauss(north, spread)
+        if dice.random() < 0.3:
+            east, north = within(0, reach)
+        if east**2 + north**2 <= reach**2:
+            positions.append(centre.shifted(east, north))
+    city = city_at(positions, name, seed)
+    for n in range(suburbs):
+        east, north = within(reach, 2.5 * reach)
+        suburb = SUBURBS[(east < 0) * 2 + (north < 0)]
+        city.shops.append(invent_shop(f"{seed}-s{n}", centre.shifted(east, north), suburb))
+    for n, served in enumerate(dice.sample(city.shops, int(far_off * len(city.shops)))):
+        shop = invent_shop(f"{seed}-f{n}", centre.shifted(*within(4 * reach, 429_000)), "Farfield")
+        shop.serves = served.position
+        city.shops.append(shop)
+    return city
+
+
+@dataclass
+class Review:
+    id: str
+    rating: int
+    text: str
+    written: datetime
+    reply: str | None
+    replied: datetime | None
+
+
+def invent_review(shop: Shop, number: int) -> Review:
+    seed = f"{shop.id}-review-{number}"
+    dice = random.Random(seed)
+    written = datetime(2026, 9, 1, tzinfo=timezone(timedelta(hours=-5)))
+    written -= timedelta(minutes=dice.randint(0, 1_000_000))
+    answered = dice.random() < 0.3
+    return Review(
+        invent_id(seed),
+        min(5, max(1, round(dice.gauss(shop.rating, 0.8)))),
+        f"An invented review of {shop.name}. " + dice.choice(OPINIONS),
+        written,
+        "An invented thank-you from the owner." if answered else None,
+        written + timedelta(hours=dice.randint(1, 200)) if answered else None,
+    )

@@ -1,0 +1,64 @@
+"""Which businesses a practice search finds, in what order, and what total it claims."""
+
+from collections.abc import Callable
+from math import cos, radians
+
+import numpy as np
+
+from yelpscrape.geo import METRES_PER_DEGREE, Area, Box
+from yelpscrape.practice.city import City, Shop
+
+# The half-side of the searched square as a multiple of the radius; None is a true circle.
+FOOTPRINTS = {"circle": None, "square": 1.0, "wide-square": 1.5}
+TOTALS: dict[str, Callable[[int], int]] = {
+    "honest": lambda total: total,
+    "rounded": lambda total: round(total, -2) if total > 1_000 else total,
+    "overstated": lambda total: int(total * 1.1) + 3,
+    "stuck": lambda total: min(total, 240),
+}
+
+
+class Finder:
+    """An index of one city. Build another after changing the city's shops."""
+
+    def __init__(self, city: City, footprint: str = "square") -> None:
+        self.city = city
+        self.half_side = FOOTPRINTS[footprint]
+        shops = self.shops = list(city.shops)
+        nowhere = (np.nan, np.nan)
+        spots = np.array([s.serves or s.position or nowhere for s in shops]).reshape(-1, 2)
+        self.latitudes, self.longitudes = spots[:, 0].copy(), spots[:, 1].copy()
+        self.everywhere = np.array([shop.serves_everywhere for shop in shops], dtype=bool)
+        self.prices = np.array([shop.price for shop in shops])
+        self.local = np.array(
+            [s.city == city.name or bool(s.serves and city.bounds.holds(s.serves)) for s in shops],
+            dtype=bool,
+        )
+        self.ranks = {
+            "recommended": np.arange(len(shops)),
+            "review_count": -np.array([shop.review_count for shop in shops]),
+            "rating": -np.array([shop.rating for shop in shops]),
+        }
+
+    def find(self, area: Area | None, sort: str, price: tuple[int, ...] = ()) -> list[Shop]:
+        centre = (area or self.city).centre
+        east = (self.longitudes - centre.longitude) * cos(radians(centre.latitude))
+        north = self.latitudes - centre.latitude
+        if area is None:
+            inside = self.local
+        elif isinstance(area, Box):
+            inside = (self.longitudes >= area.west) & (self.longitudes <= area.east)
+            inside &= (self.latitudes >= area.south) & (self.latitudes <= area.north)
+        elif self.half_side:
+            reach = area.radius * self.half_side / METRES_PER_DEGREE
+            inside = (abs(east) <= reach) & (abs(north) <= reach)
+        else:
+            inside = east**2 + north**2 <= (area.radius / METRES_PER_DEGREE) ** 2
+        found = np.flatnonzero(inside | self.everywhere)
+        if price:
+            found = found[np.isin(self.prices[found], price)]
+        if sort == "distance":
+            order = np.hypot(east[found], north[found])
+        else:
+            order = self.ranks[sort][found]
+        return [self.shops[n] for n in found[np.argsort(order, kind="stable")].tolist()]

@@ -1,0 +1,1 @@
+"""A run: its folder, its archive, and the account of how it went."""

@@ -1,0 +1,54 @@
+"""Finding runs. The data folder has this machine's; the store has every machine's."""
+
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+
+from yelpscrape.errors import StoreError, UserError
+from yelpscrape.items import Fields
+from yelpscrape.runs.folder import RunFolder, run_folders
+from yelpscrape.runs.report import GOOD
+from yelpscrape.store.store import Store
+
+
+class Catalog:
+    def __init__(self, data_dir: Path, store: Callable[[], Store]) -> None:
+        self.data_dir, self._store = data_dir, store
+
+    def newest(self, most: int) -> list[Fields]:
+        """The newest first."""
+        stored = {record["run"]: record for record in self._store().driver.newest_runs(most)}
+        names = {*stored, *(folder.name for folder in islice(run_folders(self.data_dir), most))}
+        reports = [self._best(name, stored.get(name)) for name in names]
+        return sorted(filter(None, reports), key=lambda report: report["started_at"], reverse=True)[
+            :most
+        ]
+
+    def report(self, name: str | None) -> Fields:
+        """Without a name, the newest run's."""
+        if name is None:
+            if not (newest := self.newest(1)):
+                raise UserError("there is no run yet: start one with `scrapy crawl yelp`")
+            return newest[0]
+        local = RunFolder(self.data_dir, name).read_report()
+        # A run that went wrong here may have been resumed elsewhere, if the store can be asked.
+        try:
+            stored = None if local and local["outcome"] in GOOD else self._store().run(name)
+        except StoreError:
+            if not local:
+                raise
+            stored = None
+        if not (report := self._best(name, stored)):
+            raise UserError(f"there is no run named {name}: `scrapy runs` lists them")
+        return report
+
+    def _best(self, name: str, stored: Fields | None) -> Fields | None:
+        folder = RunFolder(self.data_dir, name)
+        reports = [report for report in (folder.read_report(), stored) if report]
+        if not reports:
+            return None
+        report = max(reports, key=lambda report: report["attempted_at"])
+        report.pop("_id", None)
+        if not report["finished_at"] and folder.report.exists() and folder.running:
+            report |= {"outcome": "running", "cause": None, "next_step": None}
+        return report

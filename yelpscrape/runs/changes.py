@@ -1,0 +1,144 @@
+"""What changed, read off consecutive sightings."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from yelpscrape.items import FIELDS, SIGHTING_FIELDS, Fields
+from yelpscrape.places import plain
+from yelpscrape.runs.run import BY_NAME, SAVED
+from yelpscrape.store.merge import Sighting, filled_in
+from yelpscrape.store.store import Store, batches
+
+KINDS = ("new", "closed", "moved", "not_seen", "changed")
+# The url follows the alias, and a photo's address changes with its size and server.
+COMPARED = tuple(n for n in FIELDS if n not in SIGHTING_FIELDS | {"id", "url", "image_url"})
+# About 50 m: the sources round positions differently.
+SAME_POSITION = 0.0005
+
+
+def changes(store: Store, report: Fields) -> Iterator[Fields]:
+    """A business that several of the run's searches found has each change told once."""
+    told = set()
+    for search in report["searches"]:
+        for change in _changes_in(store, report, search):
+            if (key := (change["id"], change["kind"], change["field"])) not in told:
+                told.add(key)
+                yield change
+
+
+def sorted_changes(store: Store, report: Fields) -> list[Fields]:
+    return sorted(
+        changes(store, report), key=lambda c: (KINDS.index(c["kind"]), c["name"], c["id"])
+    )
+
+
+def has_past(store: Store, report: Fields) -> bool:
+    return any(
+        search["key"] in (BY_NAME, SAVED) or any(_earlier(store, report, search))
+        for search in report["searches"]
+    )
+
+
+def _earlier(store: Store, report: Fields, search: Fields) -> Iterator[Fields]:
+    """The earlier runs of the search that saw anything, or saw that there was nothing."""
+    runs = store.earlier_runs(search["key"], report)
+    return (run for run in runs if run["read_all"] or run["found"] or not run["finished"])
+
+
+def _changes_in(store: Store, report: Fields, search: Fields) -> Iterator[Fields]:
+    run, key = report["run"], search["key"]
+    is_search = key not in (BY_NAME, SAVED)
+    previous = next(_earlier(store, report, search), None) if is_search else None
+    for batch in batches(store.sightings(run, key)):
+        past: dict[str, list[Sighting]] = {s.fields["id"]: [] for s in batch}
+        for sighting in store.sightings_of(previous["run"], key, past) if previous else ():
+            past[sighting.fields["id"]].append(sighting)
+        # Only where the last run did not say something is the whole history read.
+        gaps = {
+            s.fields["id"]: s.fields["scraped_at"]
+            for s in batch
+            if (previous or not is_search)
+            and not any(s.fields.keys() <= p.fields.keys() for p in past[s.fields["id"]])
+        }
+        for other, sighting in store.history(gaps):
+            if other != run and sighting.fields["scraped_at"] < gaps[sighting.fields["id"]]:
+                past[sighting.fields["id"]].append(sighting)
+        for now in batch:
+            before = sorted(past[now.fields["id"]], key=lambda s: s.fields["scraped_at"])
+            if now.moved_to:
+                if all(sighting.moved_to != now.moved_to for sighting in before):
+                    yield _change(now, "moved", "id", now.fields["id"], now.moved_to)
+            elif previous and all(sighting.search["key"] != key for sighting in before):
+                yield _change(now, "new")
+            elif before:
+                yield from _differences(before, now)
+    if previous and search["outcome"] == "complete":
+        yield from _not_seen(store, report, search)
+
+
+def _not_seen(store: Store, report: Fields, search: Fields) -> Iterator[Fields]:
+    accounted = store.seen_ids(report["run"], search["key"])
+    for earlier in _earlier(store, report, search):
+        missing = sorted(store.seen_ids(earlier["run"], search["key"]) - accounted)
+        accounted.update(missing)
+        for sighting in store.sightings_of(earlier["run"], search["key"], missing):
+            # A neighbouring town's businesses turn up only where a cell happens to overlap it.
+            town = plain(sighting.fields.get("city") or "")
+            if not sighting.moved_to and town in (search["towns"] or [town]):
+                yield _change(sighting, "not_seen")
+        if earlier["outcome"] == "complete":
+            return
+
+
+def _differences(before: Iterable[Sighting], now: Sighting) -> Iterator[Fields]:
+    known: dict[str, tuple[Any, Sighting]] = {}
+    for sighting in before:
+        known.update((name, (value, sighting)) for name, value in sighting.fields.items())
+    for name in COMPARED:
+        if name in now.fields and name in known and name not in now.reused:
+            (old, then), new = known[name], now.fields[name]
+            if old != new and not _same(name, old, new, then, now):
+                yield _change(
+                    now, "closed" if name == "is_closed" and new else "changed", name, old, new
+                )
+    if now.fields.get("is_closed") and "is_closed" not in known:
+        yield _change(now, "closed", "is_closed", None, True)
+
+
+def _same(name: str, old: Any, new: Any, then: Sighting, now: Sighting) -> bool:
+    """Whether two values differ only in order, or in what their source or depth shows."""
+    same_source = then.fields["source"] == now.fields["source"]
+    if name in ("attributes", "service_area") and not (
+        same_source and then.detailed == now.detailed
+    ):
+        return True
+    if old is None or new is None:
+        # Only the API's dearer plans have menus, and only a web page says that there is no price.
+        return not same_source and name in ("menu_url", "price")
+    if name == "categories":
+        return {c["title"] for c in old} == {c["title"] for c in new}
+    if name in ("neighborhoods", "transactions"):
+        return set(old) == set(new)
+    if name in ("latitude", "longitude"):
+        return bool(abs(old - new) < SAME_POSITION)
+    if name == "street":
+        outlined = [s.fields["source"] == "web" and not s.detailed for s in (then, now)]
+        return bool(
+            (outlined[0] and filled_in(name, old, new) == new)
+            or (outlined[1] and filled_in(name, new, old) == old)
+        )
+    return name == "closed_until" and old[:10] == new[:10]
+
+
+def _change(
+    sighting: Sighting, kind: str, field: str | None = None, old: Any = None, new: Any = None
+) -> Fields:
+    fields = sighting.fields
+    return {
+        "id": fields["id"],
+        "name": fields["name"],
+        "kind": kind,
+        "field": field,
+        "old": old,
+        "new": new,
+    }

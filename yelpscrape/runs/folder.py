@@ -1,0 +1,68 @@
+"""A run's folder in the data folder: its lock, its archive and its reports."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from msgspec import DecodeError, json
+from platformdirs import user_data_path
+
+from yelpscrape import params
+from yelpscrape.errors import UserError
+from yelpscrape.files import whole_file
+from yelpscrape.items import Fields
+
+
+def data_folder(setting: object) -> Path:
+    if setting:
+        return Path(str(setting)).expanduser().absolute()
+    return user_data_path("yelpscrape", appauthor=False)
+
+
+class RunFolder:
+    def __init__(self, data_dir: Path, name: str) -> None:
+        params.parse(params.Options, {"run": name.strip() or "?"})
+        self.name = name
+        self.path = data_dir / "runs" / name
+        self.archive = self.path / "archive.sqlite"
+        self.report = self.path / "report.json"
+        self.html = self.path / "report.html"
+        self._lock = FileLock(self.path / "lock")
+
+    def claim(self, patience: float = 0) -> bool:
+        """Become the run's one writer. The system frees the lock when the process dies."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire(timeout=patience)
+        except Timeout:
+            return False
+        except OSError as error:
+            raise UserError(f"can't write to {self.path}: {error.strerror}") from None
+        return True
+
+    def release(self) -> None:
+        self._lock.release()
+
+    @property
+    def running(self) -> bool:
+        free = self.claim()
+        self.release()
+        return not free
+
+    def read_report(self) -> Fields | None:
+        try:
+            return json.decode(self.report.read_bytes(), type=Fields)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (OSError, DecodeError) as error:
+            raise UserError(f"can't read {self.report}: {error}") from None
+
+    def write_report(self, report: Fields) -> None:
+        with whole_file(self.report) as file:
+            file.write(json.format(json.encode(report)) + b"\n")
+
+
+def run_folders(data_dir: Path) -> Iterator[RunFolder]:
+    """The most recently written first."""
+    reports = sorted(data_dir.glob("runs/*/report.json"), key=lambda path: -path.stat().st_mtime)
+    return (RunFolder(data_dir, report.parent.name) for report in reports)

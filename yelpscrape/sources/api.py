@@ -1,0 +1,213 @@
+"""Yelp's Places API."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import quote, urlencode
+from zoneinfo import ZoneInfo
+
+from yelpscrape.errors import UnknownPlace, Unreadable
+from yelpscrape.geo import Circle
+from yelpscrape.items import Fields, position, timestamp
+from yelpscrape.params import Search
+from yelpscrape.sources.pages import CAP, Ask, Moved, Page, Profile, Refusal
+from yelpscrape.sources.reading import (
+    DAY,
+    capped_rows,
+    count,
+    dig,
+    join_lines,
+    load_json,
+    optional,
+    reader,
+    row_id,
+    said,
+    week,
+)
+
+PAGE_SIZE = 50
+# The API's reference gives review times in Pacific time, with no offset.
+REVIEW_ZONE = "America/Los_Angeles"
+NEW_KEY = "Check YELP_API_KEY, and that its plan is active."
+
+
+class ApiSource:
+    name = "api"
+    sorts = ("review_count", "rating", "recommended", "distance")
+
+    def __init__(self, base: str) -> None:
+        self.base = base.rstrip("/")
+
+    def search_url(self, search: Search, ask: Ask) -> str:
+        where: dict[str, Any] = {"location": search.place, "radius": ask.radius}
+        if isinstance(ask.area, Circle):
+            where = ask.area._asdict()
+        query = {
+            "term": search.query,
+            "categories": ask.category,
+            **where,
+            "price": ",".join(map(str, ask.price)),
+            "sort_by": "best_match" if ask.sort == "recommended" else ask.sort,
+            "limit": min(PAGE_SIZE, CAP - ask.offset),
+            "offset": ask.offset,
+        }
+        given = {name: value for name, value in query.items() if value not in (None, "")}
+        return f"{self.base}/v3/businesses/search?{urlencode(given)}"
+
+    def business_url(self, reference: str) -> str:
+        return f"{self.base}/v3/businesses/{quote(reference, safe='')}"
+
+    def reviews_url(self, business_id: str, _offset: int = 0) -> str:
+        return f"{self.business_url(business_id)}/reviews"
+
+    def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> Refusal | None:
+        if status < 400:
+            return None
+        error = read_error(body)
+        code = error.get("code")
+        if code == "ACCESS_LIMIT_REACHED":
+            reset = headers.get("RateLimit-ResetTime") or "midnight UTC"
+            return Refusal("interrupted", f"the API's daily quota is spent; it resets at {reset}")
+        if status == 401 or error.get("field") == "Authorization" or "Bearer" in str(error):
+            # Only the code is quoted: this body can echo the key.
+            return Refusal("refused", f"the API rejected the key ({code or status})", NEW_KEY)
+        if status == 403 and code != "BUSINESS_UNAVAILABLE":
+            return Refusal("refused", f"the API forbade the request ({code or status})", NEW_KEY)
+        return None
+
+    @reader
+    def read_search(self, status: int, body: bytes) -> Page:
+        if status != 200 and read_error(body).get("code") == "LOCATION_NOT_FOUND":
+            raise UnknownPlace("Yelp does not know this place")
+        return _page(_answer(status, body))
+
+    @reader
+    def read_business(self, status: int, body: bytes) -> Profile | Moved:
+        if status != 200 and (new_id := read_error(body).get("new_business_id")):
+            return Moved(str(new_id))
+        data = _answer(status, body)
+        if not isinstance(data["id"], str) or not data["name"]:
+            raise Unreadable("it holds no business")
+        return Profile(_business(data))
+
+    @reader
+    def read_reviews(self, business_id: str, status: int, body: bytes) -> Profile:
+        if status == 404 and read_error(body).get("code") == "NOT_FOUND":
+            return Profile({})
+        data = _answer(status, body)
+        reviews = [
+            {
+                "id": review.get("id"),
+                "business_id": business_id,
+                "rating": review.get("rating"),
+                "text": review.get("text"),
+                "language": None,
+                "created_at": optional(_review_time, review.get("time_created")),
+                "reply_text": None,
+                "replied_at": None,
+            }
+            for review in capped_rows(data["reviews"])
+        ]
+        # A plan that allows no excerpts still counts the reviews.
+        total = count(data.get("total") or 0)
+        return Profile({}, None if total and not reviews else reviews, total)
+
+    @reader
+    def read_saved(self, body: bytes) -> Page | Profile | Moved:
+        data = load_json(body)
+        if "error" in data:
+            raise Unreadable(f"it is an API error, {read_error(body).get('code')}")
+        if "reviews" in data:
+            raise Unreadable("the API's reviews do not say which business they are about")
+        return _page(data) if "businesses" in data else self.read_business(200, body)
+
+
+def read_error(body: bytes) -> Fields:
+    """The API's account of an error. Some errors are HTML, and have none."""
+    try:
+        error: Fields = reader(load_json)(body, dict[str, Fields])["error"]
+    except (Unreadable, KeyError):
+        return {}
+    return error
+
+
+def _answer(status: int, body: bytes) -> Any:
+    if status != 200:
+        raise Unreadable(str(read_error(body).get("code") or "")[:60])
+    return load_json(body)
+
+
+def _page(data: Fields) -> Page:
+    rows = [_business(row) for row in capped_rows(data["businesses"][:])]
+    if rows and not any(row.get("name") for row in rows):
+        raise Unreadable("none of its rows can be read")
+    centre = position(dig(data, "region", "center") or {})
+    return Page(rows, max(count(data["total"]), len(rows)), PAGE_SIZE, centre=centre)
+
+
+def _business(data: Fields) -> Fields:
+    get = data.get
+    address = get("location") or {}
+    coordinates = get("coordinates") or {}
+    attributes = said(get("attributes") or {})
+    closed_until = attributes.pop("business_temp_closed", None)
+    fields = said(
+        {
+            "id": row_id(get("id"), get("name")),
+            "alias": get("alias") or None,
+            "name": get("name"),
+            "rating": get("rating"),
+            "review_count": get("review_count"),
+            "price": get("price") or None,
+            "categories": optional(_categories, get("categories")),
+            "phone": get("phone") or None,
+            "menu_url": attributes.pop("menu_url", None) or None,
+            "image_url": get("image_url") or None,
+            "street": join_lines(map(address.get, ("address1", "address2", "address3"))),
+            "city": address.get("city") or None,
+            "state": address.get("state") or None,
+            "postal_code": address.get("zip_code") or None,
+            "country": address.get("country") or None,
+            "latitude": coordinates.get("latitude"),
+            "longitude": coordinates.get("longitude"),
+            "hours": optional(_hours, get("business_hours") or get("hours")),
+            "attributes": attributes or None,
+            "transactions": get("transactions"),
+            "is_closed": get("is_closed"),
+            "closed_until": closed_until and optional(_reopening, closed_until),
+            "is_claimed": get("is_claimed"),
+        }
+    )
+    if "business_temp_closed" in (get("attributes") or ()):
+        fields.setdefault("closed_until", None)
+    # A row with hours is a full one, so its blanks mean that there is none.
+    if "hours" in fields:
+        fields.update((name, None) for name in ("phone", "image_url") if get(name) == "")
+    return fields
+
+
+def _categories(categories: list[Fields] | None) -> list[Fields] | None:
+    return [{"alias": c.get("alias"), "title": c["title"]} for c in categories or ()] or None
+
+
+def _hours(kinds: list[Fields] | None) -> list[Fields] | None:
+    spans = []
+    for kind in kinds or ():
+        if kind.get("hours_type", "REGULAR") == "REGULAR":
+            for span in kind["open"]:
+                start, end, midnight = int(span["start"]), int(span["end"]), span["day"] * DAY
+                opens, closes = start // 100 * 60 + start % 100, end // 100 * 60 + end % 100
+                spans.append((midnight + opens, midnight + closes + DAY * (closes <= opens)))
+    return week(spans) or None
+
+
+def _reopening(value: Any) -> Any:
+    # The API gives a Unix time; a date is what the web pages give.
+    return timestamp(datetime.fromtimestamp(value, UTC))[:10] if type(value) is int else value
+
+
+def _review_time(value: str | None) -> str | None:
+    if not value:
+        return None
+    moment = datetime.fromisoformat(value)
+    return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(REVIEW_ZONE)))

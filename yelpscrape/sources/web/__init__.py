@@ -1,0 +1,90 @@
+"""Yelp's web pages."""
+
+from collections.abc import Mapping
+from math import ceil, floor
+from urllib.parse import quote, urlencode
+
+from yelpscrape.errors import Unreadable
+from yelpscrape.params import Search
+from yelpscrape.sources.pages import Ask, Page, Profile, Refusal
+from yelpscrape.sources.reading import reader
+from yelpscrape.sources.web import business, embedded, search
+
+WAYS_ON = (
+    "Set YELP_API_KEY to use Yelp's API, or read pages that you saved with "
+    "`scrapy crawl saved -a path=FOLDER`"
+)
+BLOCKED = Refusal("refused", "Yelp blocked the crawler", f"{WAYS_ON}.")
+DISALLOWED = Refusal(
+    "refused",
+    "Yelp's robots.txt does not allow this crawler",
+    f"{WAYS_ON}; or, if you have Yelp's permission, add -s ROBOTSTXT_OBEY=False.",
+)
+BLOCK_ADDRESSES = ("captcha-delivery.com", "/visit_captcha", "feedback+unavailable@yelp.com")
+# Block pages are under 5 KB, and a browser adds a little.
+LARGEST_BLOCK_PAGE = 32_000
+
+
+class WebSource:
+    name = "web"
+    sorts = ("review_count", "rating", "recommended")
+
+    def __init__(self, base: str) -> None:
+        self.base = base.rstrip("/")
+
+    def search_url(self, search: Search, ask: Ask) -> str:
+        query = {
+            "find_desc": search.query,
+            "cflt": ask.category,
+            "find_loc": search.place,
+            "l": ask.area and _box_filter(*ask.area.bounds),
+            "attrs": ",".join(f"RestaurantsPriceRange2.{level}" for level in ask.price),
+            "sortby": ask.sort != "recommended" and ask.sort,
+        }
+        given = {name: value for name, value in query.items() if value}
+        return f"{self.base}/search?{urlencode({**given, 'start': ask.offset})}"
+
+    def business_url(self, reference: str) -> str:
+        return f"{self.base}/biz/{quote(reference, safe='')}"
+
+    def reviews_url(self, reference: str, offset: int) -> str:
+        return f"{self.business_url(reference)}?start={offset}"
+
+    def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> Refusal | None:
+        redirected = any(address in headers.get("Location", "") for address in BLOCK_ADDRESSES)
+        return BLOCKED if status in (401, 403) or redirected or is_block_page(body) else None
+
+    @reader
+    def read_search(self, status: int, body: bytes) -> Page:
+        return search.read(_document(status, body))
+
+    @reader
+    def read_business(self, status: int, body: bytes) -> Profile:
+        return business.read(_document(status, body))
+
+    def read_reviews(self, _business_id: str, status: int, body: bytes) -> Profile:
+        return self.read_business(status, body)
+
+    @reader
+    def read_saved(self, body: bytes) -> Page | Profile:
+        return business.read(body) if business.page_id(body) else search.read(body)
+
+
+def is_block_page(body: bytes) -> bool:
+    return (
+        len(body) < LARGEST_BLOCK_PAGE
+        and any(address.encode() in body for address in BLOCK_ADDRESSES)
+        and not any(carrier in body for carrier in embedded.CARRIERS)
+    )
+
+
+def _document(status: int, body: bytes) -> bytes:
+    if status != 200:
+        raise Unreadable("")
+    return body
+
+
+def _box_filter(west: float, south: float, east: float, north: float) -> str:
+    # Rounded outward, so that a business on the line between two boxes is in one at least.
+    edges = floor(west * 1e6), floor(south * 1e6), ceil(east * 1e6), ceil(north * 1e6)
+    return "g:" + ",".join(f"{edge / 1e6:.6f}" for edge in edges)

@@ -1,0 +1,178 @@
+"""A business's own page, and the Apollo entity that search pages share with it."""
+
+from datetime import datetime
+from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from yelpscrape.errors import Unreadable
+from yelpscrape.items import Fields, timestamp
+from yelpscrape.sources.pages import Profile
+from yelpscrape.sources.reading import capped_rows, dig, join_lines, optional, said, week
+from yelpscrape.sources.web.embedded import Apollo, attribute, linked_data, tags, unescaped
+
+# Where a full page holds the key and no value, Yelp says that there is none.
+ERASABLE = {
+    "phone": "phoneNumber",
+    "price": "priceRange",
+    "website": "externalResources",
+    "menu_url": "externalResources",
+}
+
+
+def page_id(body: bytes) -> str | None:
+    return next(
+        (attribute(tag, b"content") for tag, _ in tags(body, b"meta", b"yelp-biz-id")), None
+    )
+
+
+def read(body: bytes) -> Profile:
+    business_id = page_id(body)
+    if not business_id:
+        raise Unreadable("it is not a business page in a known layout")
+    cache = Apollo(body)
+    entity = cache.entity(f"Business:{business_id}")
+    if not cache.get(entity, "name"):
+        return Profile({"id": business_id, **_from_linked_data(body)})
+    fields = {"id": business_id, **from_entity(cache, entity)}
+    if "hours" in fields:
+        fields = {name: None for name, key in ERASABLE.items() if key in entity} | fields
+    for listed in cache.variants(entity, "reviews"):
+        if dig(listed, "totalCount") is not None:
+            nodes = [cache.get(edge, "node") for edge in capped_rows(listed.get("edges") or [])]
+            reviews = [_review(cache, node, business_id) for node in nodes]
+            return Profile(fields, reviews, int(listed["totalCount"]))
+    return Profile(fields)
+
+
+def from_entity(cache: Apollo, entity: Fields) -> Fields:
+    get = cache.get
+    location = get(entity, "location")
+    address = get(location, "address") or {}
+    hours = get(entity, "operationHours")
+    # Searches round to a tenth, so that variant is the one that agrees with them.
+    tenths = [entity[key] for key in entity if key.startswith("rating(") and "TENTH" in key]
+    point = optional(_map_centre, get(entity, "map", "src"))
+    fields = said(
+        {
+            "alias": get(entity, "alias"),
+            "name": get(entity, "name"),
+            "rating": tenths[0] if tenths else get(entity, "rating"),
+            "review_count": get(entity, "reviewCount"),
+            "price": get(entity, "priceRange", "display") or None,
+            "categories": optional(lambda node: _categories(cache, node), entity),
+            "phone": get(entity, "phoneNumber", "formatted") or None,
+            "website": real_site(get(entity, "externalResources", "website", "url")),
+            "menu_url": real_site(get(entity, "externalResources", "menu", "url")),
+            "image_url": get(entity, "primaryPhoto", "photoUrl", "url"),
+            "street": join_lines(address.get(f"addressLine{line}") for line in (1, 2, 3)),
+            "city": address.get("city") or None,
+            "state": address.get("regionCode") or None,
+            "postal_code": address.get("postalCode") or None,
+            "country": get(location, "country", "code"),
+            "neighborhoods": get(location, "neighborhoods") or None,
+            "service_area": optional(_service_area, get(entity, "serviceArea", "areas")),
+            "latitude": point[0] if isinstance(point, tuple) else point,
+            "longitude": point[1] if isinstance(point, tuple) else point,
+            "timezone": get(location, "timezone") or get(hours, "timezone"),
+            "hours": optional(lambda node: _hours(cache, node), hours),
+            "attributes": optional(lambda node: _attributes(cache, node), entity),
+            "is_closed": get(entity, "isClosed"),
+            "is_claimed": get(entity, "claimability", "isClaimed"),
+        }
+    )
+    if "closedUntil" in entity:
+        fields["closed_until"] = entity["closedUntil"] or None
+    return fields
+
+
+def real_site(url: Any) -> Any:
+    """Where a link leads, without Yelp's redirect."""
+    if isinstance(url, str) and "/biz_redir?" in url:
+        return dig(parse_qs(url.partition("?")[2]), "url", 0)
+    return None if isinstance(url, str) and "/adredir?" in url else url or None
+
+
+def alias_in(url: Any) -> str | None:
+    _, found, alias = url.partition("?")[0].partition("/biz/") if url else ("", "", "")
+    return unquote(alias) if found and alias else None
+
+
+def _categories(cache: Apollo, entity: Fields) -> list[Fields] | None:
+    nodes = map(cache.follow, cache.get(entity, "categories") or ())
+    return [{"alias": node.get("alias"), "title": node["title"]} for node in nodes] or None
+
+
+def _service_area(areas: list[Any] | None) -> str | None:
+    return join_lines(area if isinstance(area, str) else area["name"] for area in areas or ())
+
+
+def _map_centre(url: str | None) -> tuple[float, float] | None:
+    if not url or not (centre := parse_qs(urlsplit(url).query).get("center")):
+        return None
+    latitude, longitude = centre[0].split(",")
+    return float(latitude), float(longitude)
+
+
+def _hours(cache: Apollo, hours: Fields | None) -> list[Fields] | None:
+    days = cache.get(hours, "regularHoursMergedWithSpecialHoursForCurrentWeek") or ()
+    spans = [span for day in days for span in cache.get(day, "regularHoursRaw") or ()]
+    return week({(opens, closes) for opens, closes in spans}) or None
+
+
+def _attributes(cache: Apollo, entity: Fields) -> Fields | None:
+    # An inactive amenity keeps its positive wording, so only the flag is kept.
+    return {
+        amenity["alias"]: amenity["isActive"]
+        for group in cache.get(entity, "organizedProperties") or ()
+        for amenity in map(cache.follow, cache.get(group, "properties") or ())
+        if amenity.get("isActive") is not None
+    } or None
+
+
+def _review(cache: Apollo, node: Fields, business_id: str) -> Fields:
+    get = cache.get
+    reply = get(node, "bizUserPublicReply")
+    return {
+        "id": get(node, "encid"),
+        "business_id": business_id,
+        "rating": get(node, "rating"),
+        "text": get(node, "text", "full"),
+        "language": get(node, "text", "language"),
+        "created_at": optional(_moment, get(node, "createdAt")),
+        "reply_text": get(reply, "text"),
+        "replied_at": optional(_moment, get(reply, "createdAt")),
+    }
+
+
+def _moment(created: Fields | None) -> str | None:
+    if not created:
+        return None
+    moment = datetime.fromisoformat(
+        created.get("utcDateTime") or created["localDateTimeForBusiness"]
+    )
+    if not moment.tzinfo:
+        raise ValueError("no time zone")
+    return timestamp(moment)
+
+
+def _from_linked_data(body: bytes) -> Fields:
+    data = next((data for data in linked_data(body) if "address" in data and "name" in data), None)
+    if not data:
+        raise Unreadable("the business page has no data")
+    address, ratings = data["address"] or {}, data.get("aggregateRating") or {}
+    canonical = next((attribute(t, b"href") for t, _ in tags(body, b"link", b"canonical")), None)
+    fields = {
+        "alias": alias_in(canonical),
+        "name": data["name"],
+        "rating": optional(lambda n: n and float(n), ratings.get("ratingValue")),
+        "review_count": optional(lambda n: n and int(n), ratings.get("reviewCount")),
+        "price": data.get("priceRange"),
+        "phone": data.get("telephone"),
+        "image_url": data.get("image"),
+        "street": join_lines((address.get("streetAddress") or "").splitlines()),
+        "city": address.get("addressLocality"),
+        "state": address.get("addressRegion"),
+        "postal_code": address.get("postalCode"),
+        "country": address.get("addressCountry"),
+    }
+    return said({name: unescaped(value) for name, value in fields.items() if value != ""})

@@ -1,0 +1,170 @@
+"""The main spider. It runs each search's plan, one search after another."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from scrapy import Request, signals
+from scrapy.exceptions import DontCloseSpider
+
+from yelpscrape import params
+from yelpscrape.coverage.pager import Find
+from yelpscrape.coverage.plan import Plan
+from yelpscrape.errors import UnknownPlace, Unreadable
+from yelpscrape.geo import Circle
+from yelpscrape.items import Business
+from yelpscrape.job import Job, yelp_job
+from yelpscrape.runs.run import BY_NAME, SearchLog, logger
+from yelpscrape.sources.pages import Ask, Page
+from yelpscrape.spiders.details import Details
+from yelpscrape.spiders.fetching import Fetched, FetchingSpider, Outputs
+from yelpscrape.text import counted, printable
+
+SHORTFALLS = {
+    "capped": ("still capped at 240 results", "Narrow the search with a category, query or price."),
+    "short": (
+        "short of its total in every order",
+        "Yelp's ranking was shifting: start a fresh run.",
+    ),
+}
+
+
+class YelpSpider(FetchingSpider):
+    name = "yelp"
+    models = (params.Search, params.Options)
+
+    def make_job(self, given: dict[str, str], earlier: Job | None) -> Job:
+        return yelp_job(given, earlier, has_key=bool(self.settings["YELP_API_KEY"]))
+
+    def prepare(self, job: Job, given: dict[str, str]) -> list[SearchLog]:
+        options = params.parse(params.Options, given)
+        self.connect(job, options.max_requests, options.offline)
+        self._references = job.businesses
+        self._details = Details(self)
+        logs = [
+            SearchLog(search, BY_NAME if job.businesses else search.key) for search in job.searches
+        ]
+        # A business is fetched for the first search that finds it, so the deepest go first.
+        self._waiting = sorted(logs, key=lambda log: (-log.search.reviews, not log.search.details))
+        for turn, log in enumerate(self._waiting):
+            log.turn = turn
+        self._walk: Walk | None = None
+        self.crawler.signals.connect(self._on_idle, signals.spider_idle)
+        return logs
+
+    def begin(self) -> Outputs:
+        log = self.run.current = self._waiting.pop(0)
+        if self._references:
+            self.run.estimate = len(self._references)
+            return self._details.fetch_by_name(self._references)
+        self._walk = Walk(self, log, self._details)
+        return self._walk.advance(None)
+
+    def _on_idle(self) -> None:
+        log = self.run.current
+        started = bool(self._walk or self._references)
+        walked = not self._walk or self._walk.ended
+        log.finished = started and walked and not (self._details.pending or log.cut_short)
+        if self._waiting and not self.run.stop:
+            for request in self.begin():
+                assert isinstance(request, Request)
+                self.crawler.engine.crawl(request)
+            raise DontCloseSpider
+
+
+class Walk:
+    """One search: it fetches the pages that the plan asks for, and hands them over together."""
+
+    def __init__(self, spider: YelpSpider, log: SearchLog, details: Details) -> None:
+        self.spider, self.run, self.log, self.details = spider, spider.run, log, details
+        self.ended = False
+        # The circles of earlier attempts are followed even if a healed page would now suggest
+        # others: they are paid for.
+        circles = [Circle(*circle) for circle in self.run.archive.recall_all(f"circle/{log.key}/")]
+        self._circles_noted = len(circles)
+        self._plan = Plan(log.search, spider.source, circles)
+        self._steps = self._plan.steps()
+        self._answers: dict[int, Page | None] = {}
+        self._asked = 0
+        self._announced = False
+
+    def advance(self, pages: list[Page | None] | None) -> Iterator[Request | Business]:
+        asks: list[Ask] = []
+        try:
+            asks = next(self._steps) if pages is None else self._steps.send(pages)
+        except StopIteration:
+            self.ended = True
+        except UnknownPlace as refusal:
+            self.log.refusal = str(refusal)
+        if self.log.refusal and self._plan.pager.taken:
+            # In mid-search it is not the place that Yelp refuses, and what was found stands.
+            self.log.shortfalls.append((self.log.refusal, "Start a fresh run later."))
+            self.log.refusal, self.ended, asks = None, True, []
+        if self.log.refusal or self.log.cut_short:
+            asks = []
+        if not asks:
+            self._steps.close()
+        self._update_log(final=not asks)
+        self._answers, self._asked = {}, len(asks)
+        for number, ask in enumerate(asks):
+            url = self.spider.source.search_url(self.log.search, ask)
+            yield self.spider.fetch(url, partial(self._read, ask), partial(self._hear, number))
+        finds, self._plan.pager.finds = self._plan.pager.finds, []
+        yield from self.details.complete([self._business(find) for find in finds])
+
+    def _read(self, ask: Ask, status: int, body: bytes) -> Page:
+        page = self.spider.source.read_search(status, body)
+        if page.offset not in (None, ask.offset):
+            raise Unreadable("it is another page of the search than the one asked for")
+        if (ask.opening and page.total and not page.rows) or (page.past_the_end and not ask.offset):
+            raise Unreadable("it lists no result, and does not say that there are none")
+        return page
+
+    def _hear(self, number: int, page: Page | None, fetched: Fetched) -> Outputs:
+        if page:
+            page.url, page.fetched_at = fetched
+        self._answers[number] = page
+        if len(self._answers) < self._asked:
+            return ()
+        return list(self.advance([self._answers[n] for n in range(self._asked)]))
+
+    def _business(self, find: Find) -> Business:
+        search, page = self.log.search, find.page
+        business = Business(
+            find.row,
+            place=search.place,
+            query=search.query,
+            rank=find.rank,
+            source=self.spider.source.name,
+            scraped_at=page.fetched_at,
+        )
+        business.found_at, business.country_hint = page.url, page.country
+        return business
+
+    def _update_log(self, *, final: bool) -> None:
+        plan, log, run = self._plan, self.log, self.run
+        log.resolved_place, log.total, log.area = plan.resolved_place, plan.total, plan.area
+        log.cells, log.towns = plan.pager.cells, plan.towns
+        self.details.area = plan.pager.area
+        for number in range(self._circles_noted, 0 if run.offline else len(plan.circles)):
+            run.archive.note(f"circle/{log.key}/{number:08}", list(plan.circles[number]))
+        self._circles_noted = len(plan.circles)
+        if plan.total is not None and not self._announced:
+            self._announced = True
+            self._announce(plan.total)
+        if final:
+            log.outside += len(plan.pager.outside)
+            log.limited = plan.stopped_at_cap or plan.pager.cut_by_limit
+            for state, (words, next_step) in SHORTFALLS.items():
+                if areas := sum(cell.state == state for cell in plan.pager.cells):
+                    log.shortfalls.append((f"{counted(areas, 'area')} {words}", next_step))
+            if plan.pager.totals_overstated:
+                run.note("Yelp's totals promised more results than it lists in any order")
+
+    def _announce(self, total: int) -> None:
+        search, estimate = self.log.search, self._plan.estimate(self.details.requests_each())
+        self.run.estimate = estimate and self.run.requests + self.run.replayed - 1 + estimate
+        results = "240 results or more" if total == 240 else counted(total, "result")
+        cost = f"about {counted(estimate, 'request')}" if estimate else "the map will be split"
+        logger.info("%s: Yelp lists %s; %s", printable(search), results, cost)
+        if search.sort != "recommended" and not self._plan.ranked:
+            self.run.note("sort was not applied: it needs split=false, or a limit of up to 240")

@@ -1,0 +1,1 @@
+"""What runs saw, and the current record of each business, in MongoDB or SQLite."""

@@ -1,0 +1,168 @@
+"""How a sighting changes the current record of a business. Pure.
+
+Every field remembers when it was last said. The newer word wins, a field that a sighting does not
+mention is left alone, and None erases. So sightings may repeat and come in any order.
+"""
+
+from collections.abc import Callable
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+
+from yelpscrape.items import BLANK, FIELDS, REVIEW_FIELDS, Fields
+
+# For each field, or its outline: when it was said, and what.
+Said = dict[str, tuple[str, Any]]
+
+OUTLINE = "~"
+BUSINESS_KEYS = (
+    *FIELDS,
+    *("moved_to", "first_seen", "last_seen", "searches", "location", "details", "said", "kept"),
+)
+REVIEW_KEYS = (*REVIEW_FIELDS, "source", "scraped_at")
+_encode = msgspec.json.Encoder(enc_hook=lambda v: int(v) if isinstance(v, int) else repr(v)).encode
+
+
+class Sighting(msgspec.Struct, omit_defaults=True):
+    """What one search of one run saw of one business."""
+
+    fields: Fields
+    # The search's key, place, query and category.
+    search: Fields
+    detailed: bool = False
+    listed_as: str | None = None
+    reused: tuple[str, ...] = ()
+    moved_to: str | None = None
+
+
+def _full_street(outline: str, full: str) -> str:
+    return full if full.startswith(outline + ", ") else outline
+
+
+def _full_categories(outline: list[Fields], full: list[Fields]) -> list[Fields]:
+    aliases = {category["title"]: category["alias"] for category in full}
+    return [{**c, "alias": c["alias"] or aliases.get(c["title"])} for c in outline]
+
+
+# Some responses give a field only in outline: a web listing has a street's first line and no
+# category aliases, and the API has few attributes. A newer outline must not wipe the full value.
+FILL_IN: dict[str, Callable[[Any, Any], Any]] = {
+    "street": _full_street,
+    "categories": _full_categories,
+    "attributes": lambda outline, full: full | outline,
+}
+
+
+def filled_in(name: str, newer: Any, older: Any) -> Any:
+    return FILL_IN[name](newer, older) if newer and older and name in FILL_IN else newer
+
+
+def overlay(listing: Fields, details: Fields) -> Fields:
+    """A listing with its details. The details win, but for categories that they only outline."""
+    both = listing | details
+    if "categories" in details:
+        both["categories"] = filled_in(
+            "categories", details["categories"], listing.get("categories")
+        )
+    return both
+
+
+def digest(value: Any) -> str:
+    return blake2b(_encode(value), digest_size=8).hexdigest()
+
+
+def seal(document: Fields, keys: tuple[str, ...]) -> str:
+    """A digest of the project's own keys, so that users may add theirs."""
+    return digest(list(map(document.get, keys)))
+
+
+def identity(listing: Fields) -> str:
+    """What must be unchanged in a listing for its details to be reused."""
+    return digest([listing.get(name) for name in ("name", "alias", "street")])
+
+
+def merge(current: Fields | None, sighting: Sighting) -> Fields:
+    current = current or {}
+    at, source = sighting.fields["scraped_at"], sighting.fields["source"]
+    news = {name: (at, value) for name, value in sighting.fields.items()}
+    for name in sighting.reused:
+        news.pop(name, None)
+    if sighting.detailed or sighting.moved_to:
+        news["moved_to"] = (at, sighting.moved_to)
+    web_outlines = () if sighting.detailed else ("street", "categories")
+    for name in ("attributes",) if source == "api" else web_outlines:
+        if name in news:
+            news[name + OUTLINE] = news.pop(name)
+    # A tie goes to the newcomer, so that replaying a run with a mended reader repairs it.
+    said = news | {n: old for n, old in said_in(current).items() if n not in news or old[0] > at}
+
+    details = dict(current.get("details") or {})
+    if sighting.detailed and at >= details.get(source, {}).get("at", ""):
+        details[source] = {"at": at, "listed_as": sighting.listed_as}
+    searches = {search["key"]: search for search in current.get("searches") or ()}
+    searches.setdefault(sighting.search["key"], sighting.search)
+    return _document(
+        {
+            "_id": sighting.fields["id"],
+            **BLANK,
+            **current,
+            "first_seen": min(at, current.get("first_seen") or at),
+            "last_seen": max(at, current.get("last_seen") or at),
+            "searches": [searches[key] for key in sorted(searches)],
+            "details": dict(sorted(details.items())),
+        },
+        said,
+    )
+
+
+def forget(current: Fields, before: str) -> Fields:
+    """The record without whatever was last said before this time."""
+    said = {name: word for name, word in said_in(current).items() if word[0] >= before}
+    details = {source: d for source, d in current["details"].items() if d["at"] >= before}
+    return _document({**current, "details": details}, said)
+
+
+def said_in(document: Fields) -> Said:
+    kept = document.get("kept") or {}
+    return {
+        name: (at, kept[name] if name in kept else document.get(name.rstrip(OUTLINE)))
+        for at, names in document.get("said") or ()
+        for name in names.split()
+    }
+
+
+def _document(document: Fields, said: Said) -> Fields:
+    by_time: dict[str, list[str]] = {}
+    values = {}
+    for name, (at, value) in said.items():
+        by_time.setdefault(at, []).append(name)
+        values[name] = value
+    kept = {}
+    for name in FILL_IN:
+        outline = name + OUTLINE
+        if outline in said and name in said:
+            kept[name], kept[outline] = values[name], values.pop(outline)
+            if said[outline][0] > said[name][0]:
+                values[name] = filled_in(name, kept[outline], kept[name])
+        elif outline in said:
+            values[name] = values.pop(outline)
+    document.update(BLANK, moved_to=None)
+    document.update(values)
+    document["said"] = [[at, " ".join(sorted(by_time[at]))] for at in sorted(by_time)]
+    document["kept"] = kept
+    point = [document["longitude"], document["latitude"]]
+    document["location"] = None if None in point else {"type": "Point", "coordinates": point}
+    document["digest"] = seal(document, BUSINESS_KEYS)
+    return document
+
+
+def merge_review(current: Fields | None, review: Fields) -> Fields:
+    """The web's whole text beats the API's excerpt; otherwise the newer wins."""
+
+    def standing(version: Fields) -> tuple[bool, str]:
+        return version.get("source") == "web", version.get("scraped_at") or ""
+
+    if current and standing(current) > standing(review):
+        return current
+    return {"_id": review["id"], **(current or {}), **review, "digest": seal(review, REVIEW_KEYS)}

@@ -1,0 +1,148 @@
+"""The store's tables as MongoDB collections."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from yelpscrape.errors import StoreError
+from yelpscrape.items import Fields, timestamp
+from yelpscrape.redaction import scrub
+from yelpscrape.store.driver import LAST, TABLES
+
+with warnings.catch_warnings():
+    # pymongo imports a key type that cryptography has deprecated; users can do nothing about it.
+    warnings.filterwarnings("ignore", module="pymongo")
+    from pymongo import MongoClient, ReplaceOne
+    from pymongo.errors import BulkWriteError, ConnectionFailure, PyMongoError
+
+DEFAULTS = {
+    "journal": True,
+    "serverSelectionTimeoutMS": 3_000,
+    "connectTimeoutMS": 3_000,
+    "socketTimeoutMS": 30_000,
+}
+DUPLICATE_KEY = 11_000
+# Times are text everywhere else in the project, and real dates here.
+DATES = {
+    "businesses": ("scraped_at", "first_seen", "last_seen"),
+    "sightings": ("scraped_at",),
+    "reviews": ("scraped_at", "created_at", "replied_at"),
+}
+_to_date = lru_cache(1_024)(datetime.fromisoformat)
+_to_text = lru_cache(1_024)(timestamp)
+
+
+def _converted(table: str, document: Fields, kind: type, convert: Callable[[Any], Any]) -> Fields:
+    for field in DATES.get(table, ()):
+        if isinstance(value := document.get(field), kind):
+            document[field] = convert(value)
+    return document
+
+
+def _stored(table: str, document: Fields) -> Fields:
+    return _converted(table, dict(document), str, _to_date)
+
+
+def _id_range(prefix: str) -> Fields:
+    return {"_id": {"$gte": prefix, "$lt": prefix + LAST}}
+
+
+class MongoDriver:
+    def __init__(self, uri: str, database: str | None) -> None:
+        options: Fields = {k: v for k, v in DEFAULTS.items() if f"{k}=".lower() not in uri.lower()}
+        try:
+            self._client: MongoClient[Fields] = MongoClient(uri, tz_aware=True, **options)
+            self._db = (
+                self._client[database] if database else self._client.get_default_database("yelp")
+            )
+        except (PyMongoError, ValueError, TypeError, OSError) as error:
+            # pymongo's own words may quote part of a password that was not escaped.
+            raise StoreError(
+                f"MONGO_URI or MONGO_DATABASE is not usable ({type(error).__name__}): the form is "
+                "mongodb://user:password@host:27017/database, with the password percent-encoded"
+            ) from None
+        servers = self._client.topology_description.server_descriptions()
+        self.description = f"MongoDB {','.join(f'{h}:{p}' for h, p in servers)}/{self._db.name}"
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except PyMongoError as error:
+            verb = "reach" if isinstance(error, ConnectionFailure) else "use"
+            reason = str(error).split(" (configured")[0].split(", full error")[0][:200]
+            raise StoreError(scrub(f"can't {verb} {self.description}: {reason}")) from None
+
+    def _documents(self, table: str, where: Fields, **options: Any) -> Iterator[Fields]:
+        with self._errors():
+            for document in self._db[table].find(where, batch_size=1_000, **options):
+                yield _converted(table, document, datetime, _to_text)
+
+    def prepare(self) -> None:
+        with self._errors():
+            self._db["businesses"].create_index([("location", "2dsphere")])
+            for table, field in TABLES.items():
+                if field:
+                    self._db[table].create_index(field)
+
+    def find(self, table: str, field: str, values: Sequence[str]) -> list[Fields]:
+        return list(self._documents(table, {field: {"$in": values}}))
+
+    def scan(self, table: str, prefix: str = "") -> Iterator[Fields]:
+        return self._documents(table, _id_range(prefix), sort=[("_id", 1)])
+
+    def ids(self, table: str, prefix: str = "") -> list[str]:
+        found = self._documents(table, _id_range(prefix), sort=[("_id", 1)], projection=["_id"])
+        return [document["_id"] for document in found]
+
+    def newest_runs(self, limit: int) -> list[Fields]:
+        return list(self._documents("runs", {}, sort=[("started_at", -1)], limit=limit))
+
+    def put(self, table: str, documents: Sequence[Fields]) -> None:
+        # Inserting is several times faster than upserting, and is the usual case.
+        taken = self._insert(table, documents)
+        self._replace(table, [({"_id": document["_id"]}, document) for document in taken])
+
+    def swap(self, table: str, pairs: Sequence[tuple[Fields | None, Fields]]) -> list[str]:
+        stale = self._insert(table, [new for old, new in pairs if not old])
+        stale += self._replace(
+            table,
+            [({"_id": old["_id"], "digest": old.get("digest")}, new) for old, new in pairs if old],
+        )
+        return [document["_id"] for document in stale]
+
+    def _insert(self, table: str, documents: Sequence[Fields]) -> list[Fields]:
+        stored = [_stored(table, document) for document in documents]
+        return self._clashes(documents, lambda: self._db[table].insert_many(stored, ordered=False))
+
+    def _replace(self, table: str, pairs: list[tuple[Fields, Fields]]) -> list[Fields]:
+        # Where the filter no longer matches, the upsert runs into the id, which reports it.
+        writes = [ReplaceOne(where, _stored(table, new), upsert=True) for where, new in pairs]
+        documents = [new for _, new in pairs]
+        return self._clashes(documents, lambda: self._db[table].bulk_write(writes, ordered=False))
+
+    def _clashes(self, documents: Sequence[Fields], write: Callable[[], object]) -> list[Fields]:
+        """Do the write, and return the documents whose id was taken."""
+        with self._errors():
+            try:
+                if documents:
+                    write()
+            except BulkWriteError as error:
+                errors = error.details["writeErrors"]
+                for other in errors + error.details["writeConcernErrors"]:
+                    if other["code"] != DUPLICATE_KEY or "_id" not in other.get(
+                        "keyPattern", ["_id"]
+                    ):
+                        raise PyMongoError(other["errmsg"]) from None
+                return [documents[each["index"]] for each in errors]
+        return []
+
+    def delete(self, table: str, ids: Sequence[str]) -> None:
+        with self._errors():
+            self._db[table].delete_many({"_id": {"$in": ids}})
+
+    def close(self) -> None:
+        self._client.close()

@@ -1,0 +1,85 @@
+"""Choosing stored businesses, and streaming them as flat records."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from yelpscrape.errors import UserError
+from yelpscrape.items import BLANK, FIELDS, REVIEW_FIELDS, Fields
+from yelpscrape.places import plain
+from yelpscrape.store.store import Store
+
+
+class Selection:
+    def __init__(
+        self,
+        store: Store,
+        place: str | None = None,
+        query: str | None = None,
+        run: str | None = None,
+    ) -> None:
+        self.store, self.place, self.query, self.run = store, place, query, run
+
+    def businesses(self) -> Iterator[Fields]:
+        """With a run, as that run saw them; otherwise their current records. Never the moved."""
+        if self.run:
+            yield from self._as_seen()
+            return
+        everything = not (self.place or self.query)
+        documents = (
+            self.store.driver.scan("businesses")
+            if everything
+            else self.store.get("businesses", self._ids())
+        )
+        for document in documents:
+            if not document.get("moved_to"):
+                yield {name: document.get(name) for name in FIELDS}
+
+    def reviews(self) -> Iterator[Fields]:
+        everything = not (self.place or self.query or self.run)
+        documents = (
+            self.store.driver.scan("reviews")
+            if everything
+            else self.store.get("reviews", self._ids(), "business_id")
+        )
+        return ({name: document.get(name) for name in REVIEW_FIELDS} for document in documents)
+
+    def _as_seen(self) -> Iterator[Fields]:
+        done = set()
+        # In the order of the crawl, which gives a business's details to the first search.
+        for search in sorted(self._searches, key=lambda search: search["turn"]):
+            for sighting in self.store.sightings(search["run"], search["key"]):
+                if sighting.fields["id"] not in done and not sighting.moved_to:
+                    yield BLANK | sighting.fields
+                done.add(sighting.fields["id"])
+
+    def _ids(self) -> list[str]:
+        ids: set[str] = set()
+        for search in self._searches:
+            ids |= self.store.seen_ids(search["run"], search["key"])
+        return sorted(ids)
+
+    @cached_property
+    def _searches(self) -> list[Fields]:
+        if self.run:
+            record = self.store.run(self.run) or {"searches": []}
+            searches = [{"run": self.run, **search} for search in record["searches"]]
+        else:
+            searches = list(self.store.driver.scan("search_runs"))
+        chosen = [
+            search
+            for search in searches
+            if _names(self.place, search["place"], search["resolved_place"])
+            and _names(self.query, search["query"], search["category"])
+        ]
+        if not chosen and (self.place or self.query):
+            known = sorted(
+                {f"{s['query'] or s['category']} in {s['place']}" for s in searches if s["place"]}
+            )
+            raise UserError(
+                f"no stored search matches; the searches are: {'; '.join(known[:10]) or 'none'}"
+            )
+        return chosen
+
+
+def _names(typed: str | None, *names: str | None) -> bool:
+    return not typed or any(plain(typed) == plain(name) for name in names if name)
