@@ -57,6 +57,10 @@ class CircleCover:
         for step in count():
             if self.belongs:
                 self.ground.want(self.outskirts.outline(self.census))
+            if self.ground.unread.is_empty:
+                # The last word on the footprint may open ground again.
+                self.evidence.weigh()
+                self.ground.assume(self.evidence.proven)
             if step == len(chosen):
                 if self.ground.unread.is_empty:
                     return
@@ -89,16 +93,16 @@ class CircleCover:
             self._misses += 1
             # Where samples did not lead to a search that fits, only shrinking does.
             if mostly_strays or self._misses > 1:
-                self._largest = circle.radius * (0.6 if mostly_strays else 0.85)
+                self._largest = circle.radius * (0.5 if mostly_strays or self._misses > 2 else 0.85)
             return
         seen = [self.census.add(found, 1) for found in (dots, self._learn(circle, pages[1:]))]
-        settled = np.union1d(np.concatenate(seen), self._inside(circle, 1.01))
+        settled = np.union1d(np.concatenate(seen), self._inside(circle))
         self.census.weights[settled] = 1
         if page.total < CAP:
             extra = min(max(page.total - len(settled), 0), CROWDED_OUT)
             self._overhead = (self._overhead + extra) / 2
-        self._misses = 0
-        self._largest = min(self._largest * 1.3 if mostly_strays else MAX_RADIUS, MAX_RADIUS)
+        growth = 1.3 if mostly_strays else 4 if self._misses > 2 else MAX_RADIUS
+        self._largest, self._misses = min(max(self._largest, MIN_RADIUS) * growth, MAX_RADIUS), 0
         self.ground.mark_read(circle)
 
     def _crowded_out(self, circle: Circle) -> Steps[bool]:

@@ -17,6 +17,8 @@ Outlines = NDArray[np.object_]
 SAFETY = 0.993
 # No wider square has been measured.
 WIDEST = 1.6
+# Results up to this many radii away speak against an edge; those farther off say nothing.
+NEARBY = 4
 _TURNS = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _ROUND = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 _SQUARE = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)], dtype=float)
@@ -59,34 +61,52 @@ class Footprint(NamedTuple):
 
 
 class FootprintEvidence:
+    """Results beyond the circle prove a square only if they pile up against an edge.
+
+    Far-off results land anywhere. Businesses that serve a whole city crowd around any one search,
+    but show up far from some other. So each position counts at the farthest that it was ever seen.
+    """
+
     def __init__(self) -> None:
         self.proven = Footprint()
-        self._results = self._expected = self._missed = 0
-        self._settled = False
-        # For each position outside its search's circle: how far out, in radii, along an axis.
-        self._beyond: dict[tuple[float, ...], float] = {}
+        self._results = self._weighed = self._expected = self._missed = 0
+        # For each position seen outside a search's circle: how far out, in radii, along an axis.
+        self._farthest: dict[tuple[float, ...], float] = {}
 
     def add(self, positions: Floats, offsets: Floats) -> None:
-        """Weigh the results of a search. `offsets` are from its centre, in radii."""
-        if self._settled:
-            return
-        reach = abs(offsets).max(axis=1, initial=0)
-        telling = (np.hypot(*offsets.T) > 1.02) & (reach <= WIDEST)
+        """Take in the results of a search. `offsets` are from its centre, in radii."""
+        outside = np.hypot(*offsets.T) > 1.02
+        reaches = abs(offsets[outside]).max(axis=1).tolist()
+        for spot, reach in zip(map(tuple, positions[outside].tolist()), reaches, strict=True):
+            self._farthest[spot] = max(reach, self._farthest.get(spot, 0))
         self._results += len(positions)
-        self._beyond.update(zip(map(tuple, positions[telling]), reach[telling], strict=True))
-        # Far-off results land anywhere, so an edge is proven only by a crowd in a narrow band.
-        crowd = 4 + self._results // 100
-        reaches = np.sort(np.fromiter(self._beyond.values(), float))
-        inner = reaches[: max(len(reaches) - crowd + 1, 0)]
-        edges = inner[reaches[crowd - 1 :] <= inner * 1.1]
-        if len(edges):
-            scale = max(float(edges[-1]) * SAFETY, self.proven.scale)
-            self.proven = Footprint(square=True, scale=scale)
-            self._settled = self._results > 2_000
+        if self._results > 1.05 * self._weighed:
+            self.weigh()
+
+    def weigh(self) -> None:
+        self._weighed = self._results
+        if self._missed >= max(5, self._expected / 5):
+            self.proven = Footprint()
+            return
+        reaches = np.sort(np.fromiter(self._farthest.values(), float))
+        band_ends = np.searchsorted(reaches, reaches * 1.1, side="right")
+        past_the_band = (np.searchsorted(reaches, NEARBY) - band_ends).clip(0)
+        support = (band_ends - np.arange(len(reaches)) - past_the_band / 2) * (reaches <= WIDEST)
+
+        def edge(least_support: float) -> float:
+            return float(reaches[support >= least_support].max(initial=0))
+
+        # It takes more to widen the square than to keep it, so that its edge does not flicker.
+        kept = self.proven.scale / SAFETY if self.proven.square else 0
+        reach = min(max(kept, edge(4 + self._results / 100)), edge(4) and max(edge(4), 1))
+        self.proven = Footprint(True, max(reach, 1) * SAFETY) if reach else Footprint()
 
     def audit(self, expected: int, missed: int) -> None:
-        """Of the known businesses in a square's corners, count those that its search left out."""
+        """Of the known businesses in a square's corners, count those that its search left out.
+
+        Too many, and only the circle is trusted.
+        """
         self._expected += expected
         self._missed += missed
-        if self._missed >= max(5, self._expected / 5):
-            self.proven, self._settled = Footprint(), True
+        if missed:
+            self.weigh()

@@ -97,11 +97,12 @@ class Pager:
                 self.cut_by_limit = True
 
     def page_through(self, ask: Ask, first: Page, known: Set[str] = frozenset()) -> Steps[Pass]:
-        """Read on from the first page, until every business of the total is seen or `known`."""
+        """Read on from the first page. `known` is what earlier passes over the area saw."""
         reading = Pass([first], first.total, set(first.ids))
         offset = first.size
         while offset < min(reading.total, CAP) and reading.pages[-1].rows:
-            missing = reading.total - len(reading.ids | known)
+            # Only a second pass stops early: on the first, far-off extras could make up the count.
+            missing = reading.total - (len(reading.ids | known) if known else offset)
             if missing <= 0:
                 break
             self._check_limit()

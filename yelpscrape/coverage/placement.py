@@ -26,6 +26,7 @@ GROUND, EDGE, PIECE = 1.0, 0.45, 0.7
 DOUBT = 0.6
 # At its full weight a lone sample would be steered around for ever, as if it were a crowd.
 HEAVIEST = 120
+POOR = 0.1
 
 
 class Candidates(NamedTuple):
@@ -57,7 +58,9 @@ def place(
     best = int(_worth(tried, outlines, nearby, limits.room).argmax())
     gained = shapely.intersection(nearby, outlines[best])
     centre, half = _tightened(tried.centres[best], tried.halves[best], gained, footprint)
-    return centre, max(half, limits.least_half)
+    # The smallest search sits on the corner itself, so that the plan always gets on.
+    tiny = tried.halves[best] <= limits.least_half
+    return anchor if tiny else centre, max(half, limits.least_half)
 
 
 def _candidates(
@@ -87,7 +90,7 @@ def _candidates(
             unseen.cumsum() - unseen / 2,
             (weights * (weights - 1)).cumsum(),
         )
-        halves = np.sqrt(np.interp(FILLS * limits.room, tallies[0], areas))
+        halves = 0.985 * np.sqrt(np.interp(FILLS * limits.room, tallies[0], areas))
         halves = np.append(halves, level[level < halves[-1]])
         halves = np.unique(np.maximum(np.minimum(halves, widest), limits.least_half))
         centres = anchor + way * halves[:, None] * (0.999 if footprint.square else 0.99)
@@ -118,7 +121,9 @@ def _worth(tried: Candidates, outlines: Outlines, unread: BaseGeometry, room: fl
     found = 0.6 * tried.unseen + 0.4 * share * tried.results
     value = found / PAGE_SIZE + GROUND * ground / (2 * full_half) ** 2 - EDGE * edge
     value -= PIECE * (pieces - shapely.get_num_geometries(unread))
-    return np.where(ground > 0, (1 - capped) * value / calls, -np.inf)
+    worth = np.where(ground > 0, (1 - capped) * value / calls, -np.inf)
+    # Where every choice is poor, the least poor would creep on by a sliver at a time.
+    return worth if worth.max() > POOR else (1.0001 - capped) * ground / calls
 
 
 def _tightened(

@@ -13,7 +13,7 @@ MESSAGES = {"challenge": "Are you a human?", "vendor": "datadome"}
 BLOCK_PAGE = b"<html><script>var dd={'host':'geo.captcha-delivery.com'}</script></html>"
 
 
-def _page(head: str, props: Fields | None, cache: Fields, layout: str) -> bytes:
+def page(head: str, props: Fields | None, cache: Fields, layout: str) -> bytes:
     text = json.dumps({"locale": "en_US", "messages": MESSAGES, "legacyProps": props})
     if layout == "2022":
         escaped = text.replace("&", "&amp;").replace(">", "&gt;")
@@ -87,7 +87,7 @@ def search_page(
             for ad, section in ((True, ad_rows), (False, rows))
         ]
     entries.append({"type": "searchFeedback", "props": {"noSearchResults": not total}})
-    page: Fields = {"mainContentComponentsListProps": entries}
+    props: Fields = {"mainContentComponentsListProps": entries}
     cache: Fields = {}
     west, south, east, north = city.bounds
     place = {"city": city.name, "state": city.state, "country": city.country}
@@ -99,14 +99,14 @@ def search_page(
             "southWest": {"latitude": south, "longitude": west},
             "northEast": {"latitude": north, "longitude": east},
         }
-        page["rightRailProps"] = {
+        props["rightRailProps"] = {
             "searchMapProps": {"mapState": {"markers": markers, "geobox": geobox}}
         }
-        page["searchLocation"] = place
+        props["searchLocation"] = place
     elif layout == "2025":
-        page["searchContext"] = {"resultsGeobox": city.bounds._asdict()}
+        props["searchContext"] = {"resultsGeobox": city.bounds._asdict()}
     else:
-        page["searchContext"] = paging
+        props["searchContext"] = paging
         box = {
             "minLongitude": west,
             "minLatitude": south,
@@ -118,12 +118,12 @@ def search_page(
             'searchPage({"id":1})': {"preSearchContext": {"locationInfo": place}},
             'searchPage({"id":2})': {"preSearchContext": {"defaultGeobox": box}},
         }
-    return _page("", {"searchAppProps": {"searchPageProps": page}}, cache, layout)
+    return page("", {"searchAppProps": {"searchPageProps": props}}, cache, layout)
 
 
 def exception_page(kind: str, layout: str) -> bytes:
-    page = {"searchExceptionProps": {"exceptionType": kind}}
-    return _page("", {"searchAppProps": {"searchPageProps": page}}, {}, layout)
+    props = {"searchExceptionProps": {"exceptionType": kind}}
+    return page("", {"searchAppProps": {"searchPageProps": props}}, {}, layout)
 
 
 def business_page(shop: Shop, reviews: list[Review] | None) -> bytes:
@@ -163,7 +163,7 @@ def business_page(shop: Shop, reviews: list[Review] | None) -> bytes:
             "edges": edges,
         }
         cache |= {f"Review:{review.id}": _review(review) for review in reviews}
-    return _page(f'<meta name="yelp-biz-id" content="{shop.id}">', None, cache, LAYOUTS[-1])
+    return page(f'<meta name="yelp-biz-id" content="{shop.id}">', None, cache, LAYOUTS[-1])
 
 
 def _review(review: Review) -> Fields:

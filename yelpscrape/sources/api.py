@@ -14,6 +14,7 @@ from yelpscrape.sources.pages import CAP, Ask, Moved, Page, Profile, Refusal
 from yelpscrape.sources.reading import (
     DAY,
     capped_rows,
+    category,
     count,
     dig,
     join_lines,
@@ -187,7 +188,7 @@ def _business(data: Fields) -> Fields:
 
 
 def _categories(categories: list[Fields] | None) -> list[Fields] | None:
-    return [{"alias": c.get("alias"), "title": c["title"]} for c in categories or ()] or None
+    return [category(c.get("alias"), c["title"]) for c in categories or ()] or None
 
 
 def _hours(kinds: list[Fields] | None) -> list[Fields] | None:

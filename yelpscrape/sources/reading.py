@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 MAX_ROWS = 1_000
 DAY = 1_440
+# Fits no field of any model.
+UNKNOWN_SHAPE = object()
 _LONE_SURROGATE = re.compile(
     rb"\\u[dD](?:(?<!\\\\u[dD])[89abAB]..(?!\\u[dD][c-fC-F])"
     rb"|(?<!\\\\u[dD])(?<!\\u[dD][89abAB]..\\u[dD])[c-fC-F]..)"
@@ -76,6 +78,10 @@ def join_lines(lines: Iterable[Any]) -> str | None:
     return ", ".join([text for line in lines if line and (text := str(line).strip())]) or None
 
 
+def category(alias: Any, title: str) -> Fields:
+    return {"alias": alias if isinstance(alias, str) and alias else None, "title": title.strip()}
+
+
 def week(spans: Iterable[tuple[int, int]]) -> list[Fields]:
     """Hours from pairs of minutes since Monday 00:00."""
     return [day for opens, closes in sorted(spans) for day in _days(opens, closes)]
@@ -107,7 +113,7 @@ def optional(read: Callable[[Any], Any], data: Any) -> Any:
     try:
         return read(data)
     except (LookupError, TypeError, AttributeError, ValueError):
-        return NotImplemented
+        return UNKNOWN_SHAPE
 
 
 def said(fields: Fields) -> Fields:

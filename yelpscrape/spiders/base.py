@@ -40,6 +40,14 @@ REPEATED_SETTINGS = (
     "YELP_WEB_URL",
     "YELP_API_URL",
 )
+# Scrapy imports these even when they are switched off, which takes a quarter of its start-up.
+SLOW_TO_IMPORT = {
+    "REMOTE_CONTROL_ENABLED": ("EXTENSIONS_BASE", "scrapy.extensions.remote_control.RemoteControl"),
+    "COOKIES_ENABLED": (
+        "DOWNLOADER_MIDDLEWARES_BASE",
+        "scrapy.downloadermiddlewares.cookies.CookiesMiddleware",
+    ),
+}
 
 
 class RunSpider(Spider):
@@ -64,6 +72,9 @@ class RunSpider(Spider):
             settings.set("LOG_LEVELS", {"pymongo": "WARNING"}, "spider")
         # The archive does the work of both, and either would serve stale state to a resumed run.
         settings.setdict({"JOBDIR": None, "HTTPCACHE_ENABLED": False}, "cmdline")
+        for switch, (group, component) in SLOW_TO_IMPORT.items():
+            if not settings.getbool(switch):
+                settings[group].pop(component, None)
         # Only the gate reaches the network.
         settings.set(
             "DOWNLOAD_HANDLERS_BASE", dict.fromkeys(settings["DOWNLOAD_HANDLERS_BASE"]), "spider"

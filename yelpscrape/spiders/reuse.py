@@ -31,13 +31,7 @@ def reuse_details(run: Run, listings: list[Business]) -> set[str]:
         if fields := (choices[listing["id"]] or {}).get("fields"):
             listing.reused = tuple(name for name in fields if name not in listing)
             for name, value in fields.items():
-                # A value of an unknown shape is left for validation to drop.
-                same_kind = type(listing.get(name)) is type(value)
-                listing[name] = (
-                    filled_in(name, listing[name], value)
-                    if name in listing and same_kind
-                    else listing.get(name, value)
-                )
+                listing[name] = filled_in(name, listing.get(name, value), value)
     return {key for key, choice in choices.items() if choice}
 
 

@@ -55,7 +55,8 @@ FILL_IN: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def filled_in(name: str, newer: Any, older: Any) -> Any:
-    return FILL_IN[name](newer, older) if newer and older and name in FILL_IN else newer
+    both = name in FILL_IN and isinstance(newer, str | list | dict) and type(older) is type(newer)
+    return FILL_IN[name](newer, older) if both else newer
 
 
 def overlay(listing: Fields, details: Fields) -> Fields:

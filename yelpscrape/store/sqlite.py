@@ -105,6 +105,9 @@ class SqliteDriver:
     def delete(self, table: str, ids: Sequence[str]) -> None:
         with self._writing():
             self._db.executemany(f"DELETE FROM {table} WHERE id = ?", [(key,) for key in ids])
+        with self._errors():
+            # What was deleted must not linger in the write-ahead log.
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._db.close()

@@ -118,7 +118,8 @@ class Store:
             for number, page in enumerate(pages)
         ]
         self.driver.put("ledgers", documents)
-        self.driver.delete("ledgers", self.driver.ids("ledgers", f"{run}/")[len(pages) :])
+        if left_over := self.driver.ids("ledgers", f"{run}/")[len(pages) :]:
+            self.driver.delete("ledgers", left_over)
 
     def ledger(self, run: str) -> dict[str, str] | None:
         pages = [json.decode(page["entries"]) for page in self.driver.scan("ledgers", f"{run}/")]

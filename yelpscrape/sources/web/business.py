@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from yelpscrape.errors import Unreadable
 from yelpscrape.items import Fields, timestamp
 from yelpscrape.sources.pages import Profile
-from yelpscrape.sources.reading import capped_rows, dig, join_lines, optional, said, week
+from yelpscrape.sources.reading import capped_rows, category, dig, join_lines, optional, said, week
 from yelpscrape.sources.web.embedded import Apollo, attribute, linked_data, tags, unescaped
 
 # Where a full page holds the key and no value, Yelp says that there is none.
@@ -99,7 +99,7 @@ def alias_in(url: Any) -> str | None:
 
 def _categories(cache: Apollo, entity: Fields) -> list[Fields] | None:
     nodes = map(cache.follow, cache.get(entity, "categories") or ())
-    return [{"alias": node.get("alias"), "title": node["title"]} for node in nodes] or None
+    return [category(node.get("alias"), node["title"]) for node in nodes] or None
 
 
 def _service_area(areas: list[Any] | None) -> str | None:

@@ -8,7 +8,7 @@ from yelpscrape.errors import UnknownPlace, Unreadable
 from yelpscrape.geo import Box
 from yelpscrape.items import Fields
 from yelpscrape.sources.pages import Page, Place
-from yelpscrape.sources.reading import capped_rows, count, dig, optional, row_id, said
+from yelpscrape.sources.reading import capped_rows, category, count, dig, optional, row_id, said
 from yelpscrape.sources.web import embedded
 from yelpscrape.sources.web.business import alias_in, from_entity, real_site
 from yelpscrape.sources.web.embedded import Apollo, unescaped
@@ -104,10 +104,9 @@ def _texts(values: list[str] | None) -> list[str] | None:
 
 def _categories(categories: list[Fields] | None) -> list[Fields] | None:
     return [
-        {
-            "alias": dig(parse_qs((c.get("url") or "").partition("?")[2]), "cflt", 0),
-            "title": unescaped(c["title"]),
-        }
+        category(
+            dig(parse_qs((c.get("url") or "").partition("?")[2]), "cflt", 0), unescaped(c["title"])
+        )
         for c in categories or ()
     ] or None
 

@@ -1,0 +1,72 @@
+"""Runs a plan against a practice city with no HTTP in between."""
+
+from dataclasses import dataclass
+from math import ceil
+
+from yelpscrape.coverage.plan import Plan
+from yelpscrape.params import Search
+from yelpscrape.practice.finder import TOTALS, Finder
+from yelpscrape.sources import ApiSource, WebSource
+from yelpscrape.sources.pages import CAP, MAX_RADIUS, Page
+
+PAGE_SIZES = {"api": 50, "web": 10}
+
+
+@dataclass
+class Simulated:
+    plan: Plan
+    asks: list
+    wanted: set
+    size: int
+
+    @property
+    def found(self):
+        return len(self.wanted & self.plan.pager.taken) / len(self.wanted)
+
+    @property
+    def ratio(self):
+        """Requests, as a multiple of the fewest that could list the businesses."""
+        return len(self.asks) / ceil(len(self.wanted) / self.size)
+
+    @property
+    def states(self):
+        return {cell.state for cell in self.plan.pager.cells}
+
+
+def answerer(city, source, footprint="square", totals="honest"):
+    finder, size = Finder(city, footprint), PAGE_SIZES[source]
+
+    def row(shop):
+        fields = {"id": shop.id, "review_count": shop.review_count, "city": shop.city}
+        return fields | shop.position._asdict() if source == "api" else fields
+
+    def answer(ask):
+        assert ask.offset < CAP
+        assert getattr(ask.area, "radius", 0) <= MAX_RADIUS
+        shops = finder.find(ask.area, ask.sort, ask.price)
+        rows = [row(shop) for shop in shops[ask.offset : min(ask.offset + size, CAP)]]
+        total = TOTALS[totals if source == "api" else "stuck"](len(shops))
+        bounds = city.bounds if source == "web" else None
+        return Page(rows, total, size, centre=city.centre, bounds=bounds)
+
+    return answer
+
+
+def in_box(city):
+    return {shop.id for shop in city.shops if city.bounds.holds(shop.position)}
+
+
+def simulate(city, source="api", *, given_box=True, answer=None, circles=None, **world):
+    answer = answer or answerer(city, source, **world)
+    search = Search(city.place, "coffee", bbox=city.bounds if given_box else None)
+    plan = Plan(search, ApiSource("") if source == "api" else WebSource(""), circles or [])
+    steps, asks, pages = plan.steps(), [], None
+    try:
+        while True:
+            wave = steps.send(pages)
+            asks += wave
+            assert len(asks) < 20_000, "the plan does not end"
+            pages = [answer(ask) for ask in wave]
+    except StopIteration:
+        wanted = in_box(city) if given_box else {s.id for s in city.shops if s.city == city.name}
+        return Simulated(plan, asks, wanted, PAGE_SIZES[source])

@@ -1,0 +1,132 @@
+"""Details, reviews, and fetching businesses by name."""
+
+from dataclasses import replace
+from urllib.parse import unquote
+
+from tests.harness import ids, pages, timeless
+from yelpscrape.items import REVIEW_FIELDS
+from yelpscrape.practice import api
+from yelpscrape.practice.city import invent_city, invent_review, invent_shop
+from yelpscrape.practice.http import Reply
+
+
+def test_a_listing_is_kept_when_its_details_fail(user, yelp, source):
+    server = yelp(5)
+    shell = server.shops[2]
+    empty = Reply(f'<html><meta name="yelp-biz-id" content="{shell.id}"></html>'.encode())
+    reply = empty if source == "web" else api.error(403, "BUSINESS_UNAVAILABLE")
+    server.site.intercept = lambda v: reply if v.path.endswith((shell.alias, shell.id)) else None
+    result = user.crawl(server, source=source, details="true")
+    assert (result.outcome, len(result.records)) == ((1, "partial"), 5)
+    assert {key for key, record in result.by_id.items() if not record["is_claimed"]} == {shell.id}
+    assert result.by_id[shell.id]["rating"] == shell.rating
+    [failure] = result.report["failures"]
+    assert unquote(failure["url"]).endswith((shell.alias, shell.id))
+
+
+def test_a_moved_business_and_two_of_one_name(any_user, yelp, source):
+    server = yelp(3)
+    a, d, e = server.shops
+    e.name = d.name
+    b = invent_shop("b", None, "Elsewhere")
+    server.shops.append(b)
+    server.site.reindex()
+    server.site.moved = {a.id: b, a.alias: b}
+    server.site.arrange = lambda _, shops: [shop for shop in shops if shop is not b]
+    result = any_user.crawl(server, source=source, details="true")
+    assert (result.outcome, result.by_id.keys()) == ((0, "complete"), ids([b, d, e]))
+    stored = any_user.stored()
+    assert (stored[a.id]["moved_to"], stored[a.id]["name"]) == (b.id, a.name)
+    assert (stored[b.id]["name"], stored[b.id]["latitude"]) == (b.name, None)
+    assert any_user.changes() == {("moved", a.id, "id", repr(a.id), repr(b.id))}
+
+
+def test_businesses_by_url_alias_and_id(user, yelp, source):
+    server = yelp(4)
+    one, two, three, gone = server.shops
+    user.crawl(server, source=source, details="true")
+    two.is_closed, server.site.moved, server.visits = True, {gone.alias: three}, []
+    typed = f"https://www.yelp.com/biz/{one.alias}?osq=x,{one.id},{two.id},{gone.alias},no-such"
+    result = user.crawl(server, source=source, businesses=typed)
+    assert result.outcome == (1, "partial")
+    assert sorted(record["id"] for record in result.records) == sorted(ids([one, two, three]))
+    assert [failure["status"] for failure in result.report["failures"]] == [404]
+    assert not any("search" in visit.path for visit in server.visits)
+    assert {change[:2] for change in user.changes()} == {("closed", two.id), ("moved", gone.id)}
+
+
+def test_reviews_are_stored_once_with_replies_and_no_authors(any_user, yelp):
+    server = yelp(3)
+    for shop, count in zip(server.shops, (40, 7, 0), strict=True):
+        shop.review_count = count
+    any_user.crawl(server, reviews=25)
+    assert len(pages(server)) == 1 + 3 + 1
+    result = any_user.crawl(server, reviews=25, source="api")
+    assert result.outcome == (0, "complete")
+    assert all("text" not in record for record in result.records)
+
+    stored = any_user.stored("reviews")
+    wanted = [invent_review(s, n) for s in server.shops for n in range(min(s.review_count, 25))]
+    assert {key: (r["text"], r["reply_text"]) for key, r in stored.items()} == {
+        review.id: (review.text, review.reply) for review in wanted
+    }, "the API's excerpts leave the whole texts alone"
+    assert all(review.keys() >= set(REVIEW_FIELDS) for review in stored.values())
+    assert "Invented Author" not in str(stored)
+
+
+def test_no_reviews_is_said_once_and_costs_nothing_more(user, yelp, source):
+    server = yelp(12, has_reviews=False)
+    result = user.crawl(server, source=source, reviews=30, run="r")
+    assert (result.outcome, len(result.records)) == ((0, "complete"), 12)
+    [note] = result.report["notes"]
+    assert "review" in note and result.log.count(note) == 1
+    assert len(pages(server)) == {"web": 2 + 12, "api": 1 + 1}[source]
+    assert user.crawl(run="r", offline="true").report["notes"] == [note]
+
+
+def test_a_weekly_run_reuses_details_and_lists_what_was_planted(any_user, yelp, source, tmp_path):
+    city = invent_city(200)
+    server = yelp(city)
+    weekly = {"source": source, "details": "true", "max_age": "30d"}
+    first = any_user.crawl(server, **weekly)
+    rated, renamed, gone = city.shops[0], city.shops[1], city.shops.pop()
+    old_rating, old_name = rated.rating, renamed.name
+    rated.rating, renamed.name = 1.1, "A New Name"
+    new = [invent_shop(f"new-{n}", city.centre, city.name) for n in range(4)]
+    city.shops += new
+    server.site.reindex()
+
+    second = any_user.crawl(server, run="second", **weekly)
+    assert second.outcome == (0, "complete")
+    assert second.report["requests"] * 5 <= first.report["requests"]
+    assert any_user.changes() == {
+        *(("new", shop.id, None, "None", "None") for shop in new),
+        ("changed", rated.id, "rating", repr(old_rating), "1.1"),
+        ("changed", renamed.id, "name", repr(old_name), "'A New Name'"),
+        ("not_seen", gone.id, None, "None", "None"),
+    }
+    fetched_anew = any_user.crawl(server, source=source, details="true")
+    assert timeless(second.records) == timeless(fetched_anew.records)
+
+    into_empty_store = {"MONGO_URI": ""} if any_user.mongo_uri else {}
+    replay = any_user.crawl(run="second", offline="true", env=into_empty_store)
+    assert (replay.outcome, replay.by_id) == ((0, "complete"), second.by_id)
+
+
+def test_details_are_not_reused_when_too_old_or_from_the_other_source(user, yelp):
+    server = yelp(3)
+    user.crawl(server, source="api", details="true")
+    assert user.crawl(server, details="true", max_age="30d").report["requests"] == 2 + 3
+    assert user.crawl(server, details="true", max_age="0.001s").report["requests"] == 2 + 3
+
+
+def test_a_position_from_the_details_is_held_against_the_box(user, yelp):
+    server = yelp(4)
+    far = server.shops[0]
+    server.shops[0] = replace(far, serves=far.position, position=far.position.shifted(90_000, 0))
+    server.site.reindex()
+    result = user.crawl(server, details="true", bbox=",".join(map(str, server.city.bounds)))
+    assert (result.by_id.keys(), result.report["searches"][0]["outside"]) == (
+        ids(server.shops[1:]),
+        1,
+    )
