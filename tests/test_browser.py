@@ -38,7 +38,7 @@ def test_data_that_appears_only_after_a_script_has_run(user, yelp):
             const html = new TextDecoder().decode(bytes);
             document.body.append(document.createRange().createContextualFragment(html));
         }}, 300)"""
-        extras = '<img src=/asset.png><video src=/asset.mp4></video><iframe src=/adredir></iframe>'
+        extras = "<img src=/asset.png><video src=/asset.mp4></video><iframe src=/adredir></iframe>"
         return Reply(f"<html><body>{extras}<script>{script}</script></body></html>".encode())
 
     server.site.intercept = scripted

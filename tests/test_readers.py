@@ -82,7 +82,7 @@ def bodies(kind, dice, monkeypatch):
     }
     readers = {"api-search": API.read_search, "api-details": API.read_business}
     if kind in api_bodies:
-        read = readers.get(kind, partial(API.read_reviews, SHOP.id))
+        read = readers.get(kind, API.read_reviews)
         return read, json.dumps(damage(api_bodies[kind])).encode()
     page = web.page
     with monkeypatch.context() as patch:
@@ -90,7 +90,7 @@ def bodies(kind, dice, monkeypatch):
             web, "page", lambda head, *data: page(head, *damage([list(data[:2])])[0][:2], data[2])
         )
         if kind == "business":
-            return WEB.read_business, web.business_page(SHOP, REVIEWS)
+            return WEB.read_reviews, web.business_page(SHOP, REVIEWS)
         return WEB.read_search, web.search_page(CITY, CITY.shops, CITY.shops[:1], 0, 3, kind)
 
 
@@ -103,6 +103,7 @@ def use(answer):
     rows = answer.rows if isinstance(answer, Page) else [overlay(LISTING, answer.fields)]
     for review in (answer.reviews if isinstance(answer, Profile) else None) or ():
         with suppress(Rejected):
+            review["business_id"] = SHOP.id
             clean_review(review)
             msgspec.json.encode(review)
     for row in rows:
@@ -153,7 +154,7 @@ def test_megabytes_of_one_marker_are_just_unreadable(piece):
 def test_half_an_emoji_spoils_no_page():
     reviews = copy.deepcopy(REVIEWS)
     reviews[0].text = "cut \ud83d, whole \U0001f600, typed \\ud83d"
-    [first, *_] = WEB.read_business(200, web.business_page(SHOP, reviews)).reviews
+    [first, *_] = WEB.read_reviews(200, web.business_page(SHOP, reviews)).reviews
     assert first["text"] == "cut \ufffd, whole \U0001f600, typed \\ud83d"
 
 

@@ -41,6 +41,7 @@ class ValidatePipeline(_Pipeline):
         return item
 
     def _valid_review(self, review: Fields, business: Business) -> bool:
+        review["business_id"] = business["id"]
         try:
             self.run.dropped_fields.update(f"review {name}" for name in clean_review(review))
         except Rejected as reason:

@@ -52,10 +52,12 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
     "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
     "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
+    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
     "yelpscrape.middlewares.RobotsMiddleware": 100,
     "yelpscrape.middlewares.BackoffMiddleware": 550,
     "yelpscrape.middlewares.RefusalMiddleware": 570,
-    # Between redirection (600) and decompression (590): it keeps a page as it arrived.
+    "yelpscrape.decompress.DecompressMiddleware": 590,
+    # Between decompression and redirection: it keeps a page as it arrived.
     "yelpscrape.middlewares.ArchiveMiddleware": 595,
     "yelpscrape.middlewares.SafeRedirectMiddleware": 600,
 }

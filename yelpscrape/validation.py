@@ -26,7 +26,7 @@ def bad_fields(fields: Fields, model: Any, required: tuple[str, ...]) -> list[st
     if _fits(fields, model):
         return []
     hints = model.__annotations__
-    bad = [name for name, value in fields.items() if not _fits(value, hints[name])]
+    bad = [name for name in hints if name in fields and not _fits(fields[name], hints[name])]
     for name in required:
         if name in bad:
             raise Rejected(f"its {name} is not valid")

@@ -4,10 +4,11 @@ import asyncio
 import logging
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
+from yelpscrape.errors import StoreError
 from yelpscrape.geo import Area
 from yelpscrape.items import Fields, timestamp
 from yelpscrape.params import Search
@@ -16,9 +17,11 @@ from yelpscrape.runs.archive import Archive
 from yelpscrape.runs.figures import Figures
 from yelpscrape.runs.folder import RunFolder
 from yelpscrape.sources.pages import Refusal
+from yelpscrape.store.store import Store
 from yelpscrape.store.worker import StoreWorker
 from yelpscrape.text import printable
 
+T = TypeVar("T")
 logger = logging.getLogger("yelpscrape")
 
 # The keys of the two kinds of run that are not a search.
@@ -104,6 +107,14 @@ class Run:
         """Send nothing more. The first reason stands."""
         self.stop = self.stop or reason
         self.stopped.set()
+
+    def ask_store(self, job: Callable[[Store], T]) -> T | None:
+        """Do a job in the store, and wait for it. None if the store is lost."""
+        try:
+            return self.store.submit(job).result()
+        except StoreError as error:
+            self.lose_store(error)
+            return None
 
     def lose_store(self, error: Exception) -> None:
         self.halt(Refusal("interrupted", str(error), "Bring the store back, or correct MONGO_URI."))

@@ -55,6 +55,9 @@ class ApiSource:
         given = {name: value for name, value in query.items() if value not in (None, "")}
         return f"{self.base}/v3/businesses/search?{urlencode(given)}"
 
+    def reference(self, business: Fields) -> str:
+        return str(business["id"])
+
     def business_url(self, reference: str) -> str:
         return f"{self.base}/v3/businesses/{quote(reference, safe='')}"
 
@@ -92,14 +95,13 @@ class ApiSource:
         return Profile(_business(data))
 
     @reader
-    def read_reviews(self, business_id: str, status: int, body: bytes) -> Profile:
+    def read_reviews(self, status: int, body: bytes) -> Profile:
         if status == 404 and read_error(body).get("code") == "NOT_FOUND":
             return Profile({})
         data = _answer(status, body)
         reviews = [
             {
                 "id": review.get("id"),
-                "business_id": business_id,
                 "rating": review.get("rating"),
                 "text": review.get("text"),
                 "language": None,

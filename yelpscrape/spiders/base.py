@@ -1,5 +1,6 @@
 """What both spiders do before their first request: check everything, and open the run."""
 
+import gc
 import os
 import secrets
 import shlex
@@ -102,6 +103,9 @@ class RunSpider(Spider):
     async def start(self) -> AsyncIterator[Any]:
         if self._failed_to_start:
             raise CloseSpider("bad_arguments", error=True)
+        # Records hold no cycles, and looking for some at Python's usual rate takes a fifth of a run.
+        gc.freeze()
+        gc.set_threshold(20_000)
         if not self.run.stop:
             for output in self.begin():
                 yield output
@@ -183,17 +187,12 @@ class RunSpider(Spider):
         unfinished = report.build(self.run, finished=False)
         self.run.folder.write_report(unfinished)
 
-        def record(store: Store) -> None:
-            store.save_run(unfinished, unfinished["searches"])
-
         if self.run.worker:
-            try:
-                # Written before any request, which shows that the store takes writes.
-                self.run.worker.submit(record).result()
-                self.run.worker.submit(Store.prepare)
-                logger.info("Run %s, into %s", self.run, printable(self.run.worker.description))
-            except StoreError as error:
-                self.run.lose_store(error)
+            # Written before any request, which shows that the store takes writes.
+            self.run.ask_store(lambda store: store.save_run(unfinished, unfinished["searches"]))
+            self.run.store.submit(Store.prepare)
+        if not self.run.stop:
+            logger.info("Run %s, into %s", self.run, printable(self.run.store.description))
 
     def _record_refusal(self, name: str, cause: str) -> None:
         """Scrapyd calls every job finished, so even one with bad arguments leaves a record."""

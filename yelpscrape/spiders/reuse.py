@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from yelpscrape.errors import StoreError
 from yelpscrape.items import FIELDS, SIGHTING_FIELDS, Business, Fields
 from yelpscrape.runs.run import Run
 from yelpscrape.store.merge import OUTLINE, filled_in, identity, said_in
@@ -18,10 +17,8 @@ def reuse_details(run: Run, listings: list[Business]) -> set[str]:
         undecided := [each for each in listings if choices[each["id"]] is None]
     ):
         ids = [listing["id"] for listing in undecided]
-        try:
-            found = run.store.submit(lambda store: list(store.get("businesses", ids))).result()
-        except StoreError as error:
-            run.lose_store(error)
+        found = run.ask_store(lambda store: list(store.get("businesses", ids)))
+        if found is None:
             return set()
         stored = {document["_id"]: document for document in found}
         for listing in undecided:

@@ -15,8 +15,11 @@ from yelpscrape.store.driver import LAST, TABLES
 with warnings.catch_warnings():
     # pymongo imports a key type that cryptography has deprecated; users can do nothing about it.
     warnings.filterwarnings("ignore", module="pymongo")
-    from pymongo import MongoClient, ReplaceOne
+    from pymongo import MongoClient, ReplaceOne, common
     from pymongo.errors import BulkWriteError, ConnectionFailure, PyMongoError
+
+# pymongo's threads nap this long at a time, and a process can't exit until they wake: 0.5 s.
+common.MIN_HEARTBEAT_INTERVAL = 0.05
 
 DEFAULTS = {
     "journal": True,

@@ -5,6 +5,7 @@ from math import ceil, floor
 from urllib.parse import quote, urlencode
 
 from yelpscrape.errors import Unreadable
+from yelpscrape.items import Fields
 from yelpscrape.params import Search
 from yelpscrape.sources.pages import Ask, Page, Profile, Refusal
 from yelpscrape.sources.reading import reader
@@ -44,6 +45,11 @@ class WebSource:
         given = {name: value for name, value in query.items() if value}
         return f"{self.base}/search?{urlencode({**given, 'start': ask.offset})}"
 
+    def reference(self, business: Fields) -> str:
+        """By its alias, as by its id would cost a redirect."""
+        alias = business.get("alias")
+        return alias if isinstance(alias, str) and alias.isprintable() else str(business["id"])
+
     def business_url(self, reference: str) -> str:
         return f"{self.base}/biz/{quote(reference, safe='')}"
 
@@ -60,10 +66,12 @@ class WebSource:
 
     @reader
     def read_business(self, status: int, body: bytes) -> Profile:
-        return business.read(_document(status, body))
+        return business.read(_document(status, body), with_reviews=False)
 
-    def read_reviews(self, _business_id: str, status: int, body: bytes) -> Profile:
-        return self.read_business(status, body)
+    @reader
+    def read_reviews(self, status: int, body: bytes) -> Profile:
+        """Reviews are on the business's page, so this has its details too."""
+        return business.read(_document(status, body))
 
     @reader
     def read_saved(self, body: bytes) -> Page | Profile:

@@ -25,7 +25,7 @@ def page_id(body: bytes) -> str | None:
     )
 
 
-def read(body: bytes) -> Profile:
+def read(body: bytes, *, with_reviews: bool = True) -> Profile:
     business_id = page_id(body)
     if not business_id:
         raise Unreadable("it is not a business page in a known layout")
@@ -36,10 +36,10 @@ def read(body: bytes) -> Profile:
     fields = {"id": business_id, **from_entity(cache, entity)}
     if "hours" in fields:
         fields = {name: None for name, key in ERASABLE.items() if key in entity} | fields
-    for listed in cache.variants(entity, "reviews"):
+    for listed in cache.variants(entity, "reviews") if with_reviews else ():
         if dig(listed, "totalCount") is not None:
             nodes = [cache.get(edge, "node") for edge in capped_rows(listed.get("edges") or [])]
-            reviews = [_review(cache, node, business_id) for node in nodes]
+            reviews = [_review(cache, node) for node in nodes]
             return Profile(fields, reviews, int(listed["totalCount"]))
     return Profile(fields)
 
@@ -129,12 +129,11 @@ def _attributes(cache: Apollo, entity: Fields) -> Fields | None:
     } or None
 
 
-def _review(cache: Apollo, node: Fields, business_id: str) -> Fields:
+def _review(cache: Apollo, node: Fields) -> Fields:
     get = cache.get
     reply = get(node, "bizUserPublicReply")
     return {
         "id": get(node, "encid"),
-        "business_id": business_id,
         "rating": get(node, "rating"),
         "text": get(node, "text", "full"),
         "language": get(node, "text", "language"),

@@ -18,6 +18,7 @@ APOLLO, HYPERNOVA, ASSIGNED = CARRIERS = (
 )
 LONGEST_TAG = 1_000
 _ASSIGNMENT = re.compile(re.escape(ASSIGNED) + rb"\s{0,99}=\s{0,99}(?=\{)")
+_ANY_ENTITY = re.compile(rb"&[#\w]{1,32};")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
 
 
@@ -74,9 +75,10 @@ class Apollo:
 
     def __init__(self, body: bytes) -> None:
         script = next(scripts(body, APOLLO), b"{}")
-        # The two replacements take nine entities in ten, far faster than html.unescape does.
-        text = html.unescape(script.replace(b"&quot;", b'"').replace(b"&#x2F;", b"/").decode())
-        self._raw: dict[str, msgspec.Raw] = load_json(text.encode(), dict[str, msgspec.Raw])
+        # The two replacements take nine entities in ten, far faster than a pattern does.
+        script = script.replace(b"&quot;", b'"').replace(b"&#x2F;", b"/")
+        script = _ANY_ENTITY.sub(lambda entity: html.unescape(entity[0].decode()).encode(), script)
+        self._raw: dict[str, msgspec.Raw] = load_json(script, dict[str, msgspec.Raw])
         self._decoded: Fields = {}
 
     def entity(self, key: str) -> Any:

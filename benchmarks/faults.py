@@ -1,0 +1,110 @@
+"""Crawls under random faults, resumed until they exit 0: `python -m benchmarks.faults [SEEDS]`.
+
+Each must end with the store and the feed of an unbroken run.
+"""
+
+import random
+import signal
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.common import table
+from tests.harness import Mongod, Workspace, timeless
+from yelpscrape.practice.city import invent_city
+from yelpscrape.practice.http import Reply
+from yelpscrape.practice.site import PracticeYelp
+
+JOBS = [
+    (900, {"source": "api"}),
+    (330, {"source": "web"}),
+    (40, {"source": "web", "details": "true", "reviews": 12}),
+    (30, {"source": "api", "details": "true", "reviews": 3}),
+]
+SETTINGS = {
+    "RETRY_TIMES": 1,
+    "DOWNLOAD_TIMEOUT": 1,
+    "DOWNLOAD_DELAY": 0.01,
+    "YELP_STORE_WAIT_SECONDS": 0.3,
+}
+MOST_ATTEMPTS = 25
+
+
+def misbehave(site, dice, tally):
+    def intercept(visit):
+        if dice.random() > 0.12:
+            return None
+        kind = dice.choice(["5xx", "5xx", "429", "reset", "cut body", "cut, length hidden", "hang"])
+        tally[kind] += 1
+        whole = site.answer(visit)
+        return {
+            "5xx": Reply(b"", dice.choice([500, 502, 503])),
+            "429": Reply(b"", 429),
+            "reset": Reply(fault="reset"),
+            "cut body": Reply(whole.body, whole.status, whole.headers, "cut"),
+            "cut, length hidden": Reply(whole.body[: len(whole.body) // 2], headers=whole.headers),
+            "hang": Reply(fault="hang"),
+        }[kind]
+
+    return intercept
+
+
+def strike(kind, process, mongod):
+    if kind == "SIGKILL":
+        process.kill()
+    elif kind == "killed mongod":
+        mongod.kill()
+    else:
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+
+
+def outcome_of(user, result):
+    return timeless(result.records), timeless(user.stored()), timeless(user.stored("reviews"))
+
+
+def survive(seed, folder, mongod):
+    """Returns a tally of what the crawl went through."""
+    dice, tally = random.Random(seed), Counter()
+    size, job = JOBS[seed % len(JOBS)]
+    site = PracticeYelp([invent_city(size, seed)])
+    on_mongo = dice.random() < 0.7
+    uri = mongod.new_uri() + "?serverSelectionTimeoutMS=500" if on_mongo else None
+    reference, user = Workspace(folder / "unbroken"), Workspace(folder / "broken", uri)
+    with site.serve() as server:
+        unbroken = reference.crawl(server, **job)
+        assert unbroken.code == 0
+        site.intercept = misbehave(site, random.Random(seed), tally)
+        strikes = dice.sample(["SIGKILL", "double SIGINT"] + ["killed mongod"] * on_mongo, 2)
+        while tally["attempts"] < MOST_ATTEMPTS:
+            tally["attempts"] += 1
+            due = len(server.visits) + dice.randint(1, unbroken.report["requests"] // 2)
+            process = user.start_crawl(server, run="r", settings=SETTINGS, **job)
+            while strikes and process.poll() is None and len(server.visits) < due:
+                time.sleep(0.002)
+            if strikes and process.poll() is None:
+                tally[strikes[-1]] += 1
+                strike(strikes.pop(), process, mongod)
+            result = user.finish(process)
+            assert "Traceback" not in result.log, result.log
+            if mongod.process.poll() is not None:
+                mongod.start()
+            if result.code == 0:
+                break
+    assert result.code == 0, f"seed {seed} never finished: {result.log}"
+    assert outcome_of(user, result) == outcome_of(reference, unbroken), f"seed {seed} differs"
+    assert user.scrapy("verify", "r").code == 0
+    reference.close()
+    user.close()
+    return tally
+
+
+if __name__ == "__main__":
+    seeds, total = int(sys.argv[1]) if sys.argv[1:] else 100, Counter()
+    for seed in range(seeds):
+        with TemporaryDirectory() as folder, Mongod(Path(folder, "mongod")) as mongod:
+            total += survive(seed, Path(folder), mongod)
+    table(["Crawls that ended whole", *total], [[f"{seeds} of {seeds}", *total.values()]])

@@ -1,0 +1,132 @@
+"""Time and memory as the data grows: `python -m benchmarks.scale [part ...]`.
+
+The parts are start_up, crawl, commands, weeks and report.
+"""
+
+import statistics
+import subprocess
+import sys
+import time
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.common import measure, table, workspaces
+from tests.harness import SCRAPY
+from yelpscrape.browser import find_chromium
+from yelpscrape.practice.city import invent_city
+from yelpscrape.practice.http import Reply
+from yelpscrape.practice.site import PracticeYelp
+
+STORES = ("SQLite", "MongoDB")
+
+
+def shown(seconds, memory):
+    return f"{seconds:.2f} s, {memory} MB"
+
+
+def crawl_box(user, server, city, **more):
+    more.setdefault("source", "api")
+    return user.start_crawl(server, bbox=",".join(map(str, city.bounds)), **more)
+
+
+def crawl(fresh):
+    def row(source, store):
+        measures = []
+        for size in (5_000, 50_000):
+            city = invent_city(size, seed=77)
+            with PracticeYelp([city]).serve() as server:
+                measures.append(measure(crawl_box(fresh(store), server, city, source=source)))
+        growth = f"{measures[1][0] / measures[0][0]:.1f}×"
+        return [f"{source}, {store}", *(shown(*each) for each in measures), growth]
+
+    rows = (row(source, store) for source in ("api", "web") for store in STORES)
+    table(["Whole city", "5,000", "50,000", "Growth"], rows)
+
+
+def commands(fresh):
+    users = [fresh(store) for _ in range(2) for store in STORES]
+    for user, size in zip(users, (250, 250, 50_000, 50_000), strict=True):
+        big, other = invent_city(size, seed=1), invent_city(size, seed=2)
+        for run, city, query in (
+            ("old", big, "tea"),
+            ("other", other, "cake"),
+            ("new", big, "tea"),
+        ):
+            with PracticeYelp([city]).serve() as server:
+                measure(crawl_box(user, server, city, run=run, query=query))
+        with PracticeYelp([invent_city(100, seed=3)]).serve() as server:
+            user.crawl(server, source="api", query="few")
+    exports = [f"export out.{kind}" for kind in ("xlsx", "csv", "json", "jsonl", "geojson")]
+    lines = ["runs", "runs new", f"history --id={big.shops[0].id}", "changes new", "verify new"]
+    lines += ["report new", "export out.csv --query few", *exports]
+    lines += ["crawl yelp -a run=new -a offline=true", "prune --older-than 30d --records"]
+
+    def timed(user, line):
+        words = [user.folder / word if word.startswith("out.") else word for word in line.split()]
+        return shown(*measure(user.start(*words)))
+
+    titles = [f"{store}, {size}" for size in ("600", "100,100") for store in STORES]
+    rows = ([f"`{line.partition(' --id')[0]}`", *(timed(u, line) for u in users)] for line in lines)
+    table(["Command; businesses stored", *titles], rows)
+
+
+def start_up(fresh):
+    folder = fresh("SQLite").folder
+    (folder / "bare.py").write_text("import scrapy\nclass Bare(scrapy.Spider):\n    name = 'bare'")
+    empty = {"businesses": [], "total": 0}
+
+    def bare():
+        began = time.monotonic()
+        subprocess.run([SCRAPY, "runspider", "bare.py", "--nolog"], cwd=folder, check=True)
+        return time.monotonic() - began
+
+    with PracticeYelp([], intercept=lambda _: Reply.of_json(empty)).serve() as server:
+        runners = [bare] + [
+            lambda user=fresh(store): user.crawl(server, source="api").seconds
+            for store in STORES
+        ]
+        times = zip(*([run() for run in runners] for _ in range(11)), strict=True)
+        medians = [f"{statistics.median(each):.2f} s" for each in times]
+    table(["Start-up", "Bare Scrapy", *STORES], [["A crawl that finds nothing", *medians]])
+
+
+def weeks(fresh):
+    def row(store):
+        user, city = fresh(store), invent_city(2_000, seed=5)
+        with PracticeYelp([city]).serve() as server:
+            times = [measure(crawl_box(user, server, city))[0] for _ in range(50)]
+        return [
+            store,
+            *(f"{t:.2f} s" for t in (times[0], *map(statistics.median, (times[1:6], times[45:])))),
+        ]
+
+    table(["2,000 businesses", "Run 1", "Runs 2 to 6", "Runs 46 to 50"], map(row, STORES))
+
+
+def report(fresh):
+    user, city = fresh("SQLite"), invent_city(50_000, seed=6)
+    with PracticeYelp([city]).serve() as server:
+        measure(crawl_box(user, server, city, run="r"))
+    path = user.scrapy("report").out.strip()
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=find_chromium(None)).new_page()
+        steps = {
+            "Open": lambda: page.goto(f"file://{path}"),
+            "First search": lambda: page.fill("#search", "otter"),
+            "Next search": lambda: page.fill("#search", "e"),
+            "Sort by name": lambda: page.click("th >> text=Name"),
+        }
+        times = []
+        for step in steps.values():
+            began = time.monotonic()
+            step()
+            page.evaluate("new Promise(requestAnimationFrame)")
+            times.append(f"{time.monotonic() - began:.2f} s")
+    table(["Report", *steps], [["50,000 businesses", *times]])
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (start_up, crawl, commands, weeks, report)}
+    with workspaces() as fresh:
+        for name in sys.argv[1:] or parts:
+            parts[name](fresh)
