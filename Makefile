@@ -11,7 +11,7 @@ test: .venv/installed tools
 	$(BIN)/pytest -n auto
 
 test-deploy: .venv/installed tools .venv-scrapyd/installed .venv-airflow/installed .venv-prefect/installed
-	$(BIN)/pytest -n 2 -m deploy
+	$(BIN)/pytest -n 2 --dist loadfile -m deploy
 
 lint: .venv/installed
 	$(BIN)/pip install --quiet -e ".[lint]"
@@ -28,8 +28,10 @@ tools: .venv/installed
 	$(BIN)/pip install --quiet -r requirements.txt
 	@touch $@
 
-# The engines pin libraries that clash, so each has an environment of its own.
+# The engines pin libraries that clash, so each has an environment of its own. Scrapyd's keeps
+# only the dependencies: it runs the deployed egg.
 .venv-%/installed: deploy/requirements-%.txt pyproject.toml
 	$(PYTHON) -m venv .venv-$*
 	.venv-$*/bin/pip install --quiet -r $< -e .
+	$(if $(filter scrapyd,$*),.venv-$*/bin/pip uninstall --quiet --yes yelpscrape)
 	@touch $@

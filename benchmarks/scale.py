@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 
 from playwright.sync_api import sync_playwright
 
@@ -80,11 +81,11 @@ def start_up(fresh):
         subprocess.run([SCRAPY, "runspider", "bare.py", "--nolog"], cwd=folder, check=True)
         return time.monotonic() - began
 
+    def ours(user):
+        return user.crawl(server, source="api").seconds
+
     with PracticeYelp([], intercept=lambda _: Reply.of_json(empty)).serve() as server:
-        runners = [bare] + [
-            lambda user=fresh(store): user.crawl(server, source="api").seconds
-            for store in STORES
-        ]
+        runners = [bare, *(partial(ours, fresh(store)) for store in STORES)]
         times = zip(*([run() for run in runners] for _ in range(11)), strict=True)
         medians = [f"{statistics.median(each):.2f} s" for each in times]
     table(["Start-up", "Bare Scrapy", *STORES], [["A crawl that finds nothing", *medians]])

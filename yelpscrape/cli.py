@@ -40,14 +40,15 @@ class ProjectCommand(ScrapyCommand):
         raise NotImplementedError
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from yelpscrape.config import protect_secrets
+        from yelpscrape import config
         from yelpscrape.redaction import scrub
 
         if unknown := [word for word in args if word.startswith("-")]:
             raise UsageError(f"unknown option {printable(unknown[0])}")
         if not self.fewest_arguments <= len(args) <= self.most_arguments:
             raise UsageError(f"give {self.syntax()}")
-        protect_secrets(self.settings)
+        config.protect_secrets(self.settings)
+        config.collect_garbage_rarely()
         logging.getLogger("pymongo").setLevel(logging.WARNING)
         try:
             self.act(args[0] if args else None, opts)

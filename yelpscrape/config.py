@@ -1,5 +1,6 @@
-"""The project's own settings, read and checked."""
+"""Setting a process up: the project's own settings, read and checked."""
 
+import gc
 import math
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -18,6 +19,12 @@ def data_dir(settings: BaseSettings) -> Path:
 
 def protect_secrets(settings: BaseSettings) -> None:
     protect(settings["YELP_API_KEY"], settings["MONGO_URI"])
+
+
+def collect_garbage_rarely() -> None:
+    """Records hold no cycles, and looking for some at the usual rate takes a fifth of a run."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def store(settings: BaseSettings) -> Store:

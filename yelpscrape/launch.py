@@ -1,6 +1,7 @@
 """Running a crawl from another program, such as an Airflow task or a Prefect flow."""
 
 import hashlib
+import json
 import os
 import re
 import subprocess
@@ -40,9 +41,11 @@ def crawl(
     """Run or resume a crawl in a subprocess, and return the report of a good run.
 
     `search` holds the spider's arguments. `parallel` is how many crawls may run at once: each
-    takes that share of the request rate. Raises CrawlFailed for any other outcome.
+    takes that share of the request rate. The feed is in the run's folder.
+
+    Raises CrawlFailed for any other outcome.
     """
-    settings = {"YELP_PARALLEL_CRAWLS": parallel, **(settings or {})}
+    settings = {"YELP_PARALLEL_CRAWLS": parallel, **_with_defaults(settings)}
     given = settings.get("YELP_DATA_DIR") or os.environ.get("YELP_DATA_DIR")
     try:
         folder = RunFolder(data_folder(given), run)
@@ -55,7 +58,7 @@ def crawl(
         if value is not None
     ]
     words = [word for argument in arguments for word in ("-a", argument)]
-    status, last_line = _command(["crawl", "yelp", *words], settings, log)
+    status, last_line = _command(["crawl", "yelp", *words, "-O", str(folder.feed)], settings, log)
     report = folder.read_report()
     if report is None or (report == before and report["finished_at"]):
         # It ended before it opened the run: for its arguments, unless it was killed or shut out.
@@ -67,13 +70,33 @@ def crawl(
     return report
 
 
+def figures(report: Report) -> dict[str, object]:
+    """The headline of a report, small enough for an engine's own database."""
+    searches = "; ".join(
+        f"{s['query'] or s['category']} in {s['place']}" for s in report["searches"]
+    )
+    return {
+        **{name: report[name] for name in ("run", "outcome", "businesses", "requests")},
+        "search": searches,
+        "mean_rating": report["figures"]["mean_rating"],
+        "failures": len(report["failures"]),
+        **(report["changes"] or {}),
+        "feed": next(iter(report["feeds"]), None),
+    }
+
+
 def verify(
     run: str, *, settings: Mapping[str, object] | None = None, log: Callable[[str], object] = print
 ) -> None:
     """Raise CrawlFailed unless the store holds what the run scraped."""
-    status, last_line = _command(["verify", run], settings or {}, log)
+    status, last_line = _command(["verify", run], _with_defaults(settings), log)
     if status:
         raise CrawlFailed(last_line)
+
+
+def _with_defaults(settings: Mapping[str, object] | None) -> dict[str, object]:
+    """YELP_SETTINGS, a JSON object in the environment, holds Scrapy settings for every crawl."""
+    return {**json.loads(os.environ.get("YELP_SETTINGS") or "{}"), **(settings or {})}
 
 
 def _command(

@@ -27,6 +27,8 @@ class RunFolder:
         self.archive = self.path / "archive.sqlite"
         self.report = self.path / "report.json"
         self.html = self.path / "report.html"
+        # Written only by crawls that another program launches.
+        self.feed = self.path / "businesses.json"
         self._lock = FileLock(self.path / "lock")
 
     def claim(self, patience: float = 0) -> bool:

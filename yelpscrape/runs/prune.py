@@ -24,6 +24,7 @@ def prune_archives(data_dir: Path, before: str, records: bool) -> Counter[str]:
                 archive.close()
             if records and (folder.read_report() or {})["started_at"] < before:
                 folder.html.unlink(missing_ok=True)
+                folder.feed.unlink(missing_ok=True)
         finally:
             folder.release()
     return done

@@ -1,6 +1,5 @@
 """What both spiders do before their first request: check everything, and open the run."""
 
-import gc
 import os
 import secrets
 import shlex
@@ -103,9 +102,7 @@ class RunSpider(Spider):
     async def start(self) -> AsyncIterator[Any]:
         if self._failed_to_start:
             raise CloseSpider("bad_arguments", error=True)
-        # Records hold no cycles, and looking for some at Python's usual rate takes a fifth of a run.
-        gc.freeze()
-        gc.set_threshold(20_000)
+        config.collect_garbage_rarely()
         if not self.run.stop:
             for output in self.begin():
                 yield output

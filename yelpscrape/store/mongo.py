@@ -26,6 +26,8 @@ DEFAULTS = {
     "serverSelectionTimeoutMS": 3_000,
     "connectTimeoutMS": 3_000,
     "socketTimeoutMS": 30_000,
+    # A streaming monitor holds up the exit in the same way.
+    "serverMonitoringMode": "poll",
 }
 DUPLICATE_KEY = 11_000
 # Times are text everywhere else in the project, and real dates here.
