@@ -261,7 +261,7 @@ def test_mongodb_going_away_in_mid_run(has_mongod, tmp_path, yelp, comes_back):
             assert lost.outcome == (1, "interrupted")
         mongod.start()
         if not comes_back:
-            assert len(wait_until(user.stored)) >= lost.report["stored"]
+            assert len(wait_until(user.stored)) >= lost.report["businesses"]
             process = user.start_crawl(server, source="api", run="r")
         assert user.finish(process).outcome == (0, "complete")
         assert user.stored().keys() == ids(server.shops)
@@ -348,3 +348,18 @@ def test_a_store_that_drops_writes_fails_verification(user, yelp):
 def test_a_crawl_that_scrapy_closes_early_is_not_good(user, yelp):
     result = user.crawl(yelp(200), settings={"CLOSESPIDER_ITEMCOUNT": 5, "DOWNLOAD_DELAY": 0.1})
     assert result.outcome == (1, "interrupted")
+
+
+def test_a_search_that_yelp_stops_in_the_middle_resumes(user, yelp):
+    server = yelp(30, intercept=at_start(20, Reply(web.exception_page("somethingNew", "2025"))))
+    result = user.crawl(server, run="r")
+    assert (result.outcome, len(result.records)) == ((1, "partial"), 20)
+    assert "somethingNew" in result.report["cause"]
+    server.site.intercept = lambda _: None
+    assert user.crawl(server, run="r").outcome == (0, "complete")
+
+
+def test_scrapys_own_fetch_obeys_robots_txt_too(user, yelp):
+    server = yelp(robots="User-agent: *\nDisallow: /")
+    user.scrapy("fetch", f"{server.url}/search")
+    assert [visit.path for visit in server.visits] == ["/robots.txt"]

@@ -121,6 +121,7 @@ def test_appending_keeps_one_header_and_a_resumed_run_adds_nothing_twice(user, y
         (["-O", "{}/old.json/new.json"], "can't write the feed"),
         (["-O", "{}/%(nope)s.json"], "placeholder"),
         (["-O", "nope://host/x.json"], "can't work"),
+        (["-O", "{}/new.json", "-s", "FEED_EXPORT_ENCODING=cp1252"], "is UTF-8"),
     ],
 )
 def test_a_feed_that_cannot_work_is_refused_first(user, yelp, words, message):

@@ -162,3 +162,13 @@ def test_a_block_page_is_known_by_its_host_not_by_words():
     assert WEB.refusal(200, {}, web.BLOCK_PAGE)
     mentions = web.search_page(CITY, CITY.shops, [], 0, 3, "2022") + b"captcha-delivery.com"
     assert not WEB.refusal(200, {}, mentions)
+
+
+def test_linked_data_is_the_fallback_only_on_a_whole_page():
+    data = {"name": "Tom &amp; Co", "address": {"postalCode": "02108"}}
+    page = f"""<html><meta content="{SHOP.id}" name="yelp-biz-id"/>
+        <script type="application/ld+json">{json.dumps(data)}</script></html>""".encode()
+    fields = {"id": SHOP.id, "name": "Tom & Co", "postal_code": "02108"}
+    assert WEB.read_business(200, page).fields == fields
+    with pytest.raises(Unreadable, match="cut short"):
+        WEB.read_business(200, page.removesuffix(b"</html>"))

@@ -76,7 +76,7 @@ class ProjectCommand(ScrapyCommand):
     def stored_run(self, name: str | None) -> dict[str, Any]:
         """The report of a run whose records are in the store that is in use."""
         report = self.runs.report(name)
-        if report["stored"] and not self.store.run(report["run"]):
+        if report["businesses"] and not self.store.run(report["run"]):
             raise UserError(
                 f"run {report['run']} went to {report['store']}, not {self.store.description}"
             )

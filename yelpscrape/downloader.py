@@ -133,7 +133,9 @@ class Gate:
             await asyncio.sleep(0.05)
         if not self.run.stop and not engine.downloader.active:
             return
-        self.run.halt(Refusal("interrupted", "it was told to stop"))
+        if not self.run.stop:
+            self.run.halt(Refusal("interrupted", "it was told to stop"))
+            self.run.store.patience = 0
         spent = self._budget and self.run.requests >= self._budget
         deadline = time.monotonic() + GRACE
         while self._in_flight and (time.monotonic() < deadline or (spent and engine.running)):

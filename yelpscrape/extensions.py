@@ -58,7 +58,7 @@ class RunStats:
         final = report.build(run)
         run.folder.write_report(final)
         good = final["outcome"] in report.GOOD
-        stats = {f"yelp/{name}": final[name] for name in ("outcome", "businesses", "stored")}
+        stats = {f"yelp/{name}": final[name] for name in ("outcome", "businesses", "requests")}
         for name, value in {**stats, "yelp/failed_urls": [f["url"] for f in run.failures]}.items():
             self.crawler.stats.set_value(name, value)
         logger.log(

@@ -16,6 +16,7 @@ from scrapy.extensions.feedexport import FeedExporter, FileFeedStorage
 
 from yelpscrape.errors import UserError
 from yelpscrape.files import whole_file
+from yelpscrape.output.exporters import Exporter
 from yelpscrape.output.table import csv_header
 from yelpscrape.runs.run import Run
 from yelpscrape.spiders import run_of
@@ -99,7 +100,8 @@ class WholeFileStorage(FileFeedStorage):
 
     def _header(self) -> bytes:
         plain_csv = self._options["format"] == "csv" and "postprocessing" not in self._options
-        return csv_header(self._options["fields"]) if plain_csv else b""
+        delimiter = self._options["item_export_kwargs"].get("delimiter", ",")
+        return csv_header(self._options["fields"], delimiter) if plain_csv else b""
 
     def _kept_bytes(self) -> int:
         """How much of the file stays. A resumed run's feed is whole, so replaces what it added."""
@@ -130,6 +132,13 @@ class Feeds(FeedExporter):
         if len(feeds.slots) < len(feeds.feeds):
             raise UserError("a feed's name has an unknown %(placeholder)s")
         for slot in feeds.slots:
+            options = slot.feed_options
+            other = options["item_export_kwargs"].keys() - {"delimiter"}
+            utf8 = (options["encoding"] or "utf8").lower().replace("-", "").startswith("utf8")
+            if issubclass(feeds.exporters[slot.format], Exporter) and (other or not utf8):
+                raise UserError(
+                    f"a {slot.format} feed is UTF-8, and its only option is `delimiter`"
+                )
             if isinstance(slot.storage, WholeFileStorage):
                 slot.storage.check()
 

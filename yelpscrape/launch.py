@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from yelpscrape.errors import UserError
+from yelpscrape.redaction import SECRET_SETTINGS
 from yelpscrape.runs.folder import RunFolder, data_folder
 
 Report = dict[str, Any]
@@ -103,9 +104,7 @@ def _command(
     words: Sequence[str], settings: Mapping[str, object], log: Callable[[str], object]
 ) -> tuple[int, str]:
     # Any user can read a command line, so secrets go through the environment.
-    secrets = {
-        name: str(settings[name]) for name in ("YELP_API_KEY", "MONGO_URI") if name in settings
-    }
+    secrets = {name: str(settings[name]) for name in SECRET_SETTINGS if name in settings}
     options = [w for k, v in settings.items() if k not in secrets for w in ("-s", f"{k}={v}")]
     last_line = ""
     with subprocess.Popen(

@@ -136,6 +136,12 @@ class RobotsMiddleware(RobotsTxtMiddleware):
         self.run = run_of(crawler)
         super().__init__(crawler)
 
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Any:
+        # `scrapy fetch` and `scrapy shell` have no run, and obey robots.txt all the same.
+        has_run = isinstance(crawler.spider, FetchingSpider)
+        return cls(crawler) if has_run else RobotsTxtMiddleware(crawler)
+
     def process_request_2(self, rp: Any, request: Request) -> None:
         try:
             # Without this mark Scrapy would add a closing message of its own.

@@ -76,11 +76,15 @@ class StorePipeline(_Pipeline):
         self._sightings: list[Sighting] = []
         self._reviews: list[Fields] = []
         self._writes: set[asyncio.Task[None]] = set()
+        # While the store is behind, items wait here in order.
+        self._queue = asyncio.Lock()
         self._timer: asyncio.TimerHandle | None = None
 
     async def process_item(self, item: Business) -> Fields:
-        while len(self._writes) > BATCHES_IN_HAND:
-            await asyncio.wait(self._writes, return_when=asyncio.FIRST_COMPLETED)
+        if len(self._writes) > BATCHES_IN_HAND or self._queue.locked():
+            async with self._queue:
+                while len(self._writes) > BATCHES_IN_HAND:
+                    await asyncio.wait(self._writes, return_when=asyncio.FIRST_COMPLETED)
         log, figures = self.run.current, self.run.figures
         self._sightings.append(
             Sighting(item, log.label, item.detailed, item.listed_as, item.reused, item.moved_to)

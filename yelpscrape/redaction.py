@@ -6,6 +6,7 @@ import traceback
 from typing import Any
 from urllib.parse import unquote
 
+SECRET_SETTINGS = ("YELP_API_KEY", "MONGO_URI")
 HIDDEN = "[hidden]"
 # Shorter strings turn up in ordinary text, which hiding them would garble.
 SHORTEST = 6

@@ -68,4 +68,4 @@ def test_a_refusal_stops_no_other_search_and_fails_the_flow(prefect, mongo_user,
     server = yelp(10)
     status, rows = prefect(mongo_user, server, [REFUSED, HEALTHY])
     assert (status, [row["outcome"] for row in rows]) == (1, ["refused", "complete"])
-    assert rows[0]["requests"] == 1, "a second try would have been answered by the archive"
+    assert offsets(server, "refused") == [0], "a refusal is not retried"

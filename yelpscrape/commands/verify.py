@@ -25,12 +25,12 @@ class Command(ProjectCommand):
                 f"the store has no ledger of run {argument}: it was pruned, or never written"
             )
         wrong = list(mismatches(self.store, argument, ledger))
-        if len(ledger) != report["ledger_entries"] or report["stored"] < report["businesses"]:
-            wrong.append(f"the run scraped {report['businesses']:,}, and not all were recorded")
+        if len(ledger) != report["ledger_entries"] or report["businesses"] < report["scraped"]:
+            wrong.append(f"the run scraped {report['scraped']:,}, and not all were recorded")
         for line in wrong:
             print(printable(line))
         if wrong:
             raise UserError(
                 f"{counted(len(wrong), 'mismatch')}; to store the run again: {report['resume']}"
             )
-        print(f"Verified {counted(report['stored'], 'business')} in {self.store.description}")
+        print(f"Verified {counted(report['businesses'], 'business')} in {self.store.description}")

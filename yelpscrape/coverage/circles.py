@@ -9,9 +9,10 @@ from collections.abc import Callable
 from itertools import count
 
 import numpy as np
+import shapely
 
 from yelpscrape.coverage.census import Census, Dots, Indexes
-from yelpscrape.coverage.footprint import WIDEST, FootprintEvidence
+from yelpscrape.coverage.footprint import WIDEST, Floats, FootprintEvidence
 from yelpscrape.coverage.ground import Ground
 from yelpscrape.coverage.outskirts import Outskirts
 from yelpscrape.coverage.pager import CROWDED_OUT, Cell, Pager, Steps
@@ -20,7 +21,11 @@ from yelpscrape.geo import Circle, Point
 from yelpscrape.items import Fields, position
 from yelpscrape.sources.pages import CAP, MAX_RADIUS, Ask, Page
 
-MIN_RADIUS = 20
+MIN_RADIUS = 10
+# A crowd is read within this radius, so that the smallest searches around it no longer touch it.
+CROWD_RADIUS = 3 * MIN_RADIUS
+# In smaller searches, the rounding of positions could pass for a wider footprint.
+TELLING_RADIUS = 100
 
 
 class CircleCover:
@@ -37,6 +42,7 @@ class CircleCover:
         # Results that a search has besides those on its ground: far-off ones, or an overstatement.
         self._overhead = 0.0
         self._everywhere: int | None = None
+        self._crowd: Floats | None = None
         self._misses = 0
         self._largest = float(MAX_RADIUS)
 
@@ -64,29 +70,36 @@ class CircleCover:
             if step == len(chosen):
                 if self.ground.unread.is_empty:
                     return
-                footprint = self.ground.footprint
-                least, most = MIN_RADIUS * footprint.scale, self._largest * footprint.scale
-                limits = Limits(CAP - self._overhead, least, most)
-                chosen.append(
-                    self.ground.circle(*place(self.ground.unread, self.census, footprint, limits))
-                )
+                chosen.append(self._choose())
             yield from self._visit(chosen[step])
+
+    def _choose(self) -> Circle:
+        ground, footprint = self.ground, self.ground.footprint
+        least, most = MIN_RADIUS * footprint.scale, self._largest * footprint.scale
+        # Searches that try to steer around a crowd keep catching it, so it is read first.
+        if self._crowd is not None and shapely.intersects_xy(ground.unread, *self._crowd):
+            return ground.circle(self._crowd, least)
+        limits = Limits(CAP - self._overhead, least, most)
+        return ground.circle(*place(ground.unread, self.census, footprint, limits))
 
     def _visit(self, circle: Circle) -> Steps[None]:
         ask = self.ask._replace(area=circle)
         page = yield from self.pager.fetch(ask)
+        smallest = circle.radius <= MIN_RADIUS
+        if smallest and page and page.total >= CAP:
+            circle = circle._replace(radius=CROWD_RADIUS)
+            ask = ask._replace(area=circle)
+            page = yield from self.pager.fetch(ask)
         if page is None:
             self.pager.cells.append(Cell(circle, "failed"))
             self.ground.mark_read(circle)
             return
         dots = self._learn(circle, [page])
         mostly_strays = 2 * len(dots.ids) < len(page.rows)
-        if page.total < CAP or not page.rows:
+        if page.total < CAP:
             pages = yield from self.pager.read(ask, page)
             self._audit(circle, pages)
-        elif circle.radius <= MIN_RADIUS or (
-            mostly_strays and (yield from self._crowded_out(circle))
-        ):
+        elif smallest or (mostly_strays and (yield from self._crowded_out(circle))):
             pages = yield from self.pager.exhaust(ask, page)
         else:
             self._sample(circle, page, dots)
@@ -130,7 +143,7 @@ class CircleCover:
         """Weigh the results as evidence of the footprint, and return those that are not far off."""
         dots = self._dots(pages)
         offsets = self.ground.offsets(circle, dots.positions)
-        if circle.radius > 5 * MIN_RADIUS:
+        if circle.radius > TELLING_RADIUS:
             self.evidence.add(dots.positions, offsets)
             self.ground.assume(self.evidence.proven)
         footprint = self.ground.footprint
@@ -141,6 +154,9 @@ class CircleCover:
         weight = self._total(page) / len(page.rows)
         self.census.add(dots, weight)
         self.census.spread(self._inside(circle, 1.01), weight * len(dots.ids), weight)
+        spots, counts = np.unique(dots.positions.round(), axis=0, return_counts=True)
+        if counts.max(initial=0) >= max(10, CAP / 2 / weight):
+            self._crowd = spots[counts.argmax()]
 
     def _total(self, page: Page) -> float:
         if page.total != CAP:

@@ -1,6 +1,6 @@
 """Reading one area to its end: its pages, and other orders when those fall short."""
 
-from collections.abc import Generator, Set
+from collections.abc import Callable, Generator, Set
 from dataclasses import dataclass, field
 from math import ceil
 from typing import NamedTuple, TypeVar
@@ -33,7 +33,7 @@ class Find(NamedTuple):
 
 
 class Cell(NamedTuple):
-    """An area that was read. Its state is "read", "failed", "capped" or "short"."""
+    """An area that was read. Its state is "read", or says why it is not whole."""
 
     area: Area | None
     state: str
@@ -162,6 +162,16 @@ class Pager:
         whole = exact and len(seen) == first.total
         self.cells.append(Cell(ask.area, "read" if whole else "capped"))
         return pages
+
+    def cross_check(self, ask: Ask, first: Page, counts: Callable[[Fields], bool]) -> Steps[None]:
+        """A capped search whose cells held less than the cap is read itself, to see why."""
+        mapped = self.taken | self.outside
+        if len(mapped) >= CAP or any(cell.state != "read" for cell in self.cells):
+            return
+        reading = yield from self.page_through(ask, first)
+        rows = [row for page in reading.pages for row in page.rows]
+        if len(rows) > 0.9 * CAP and any(row["id"] not in mapped and counts(row) for row in rows):
+            self.cells.append(Cell(ask.area, "unmapped"))
 
     def _pass(self, ask: Ask, known: Set[str] = frozenset()) -> Steps[Pass]:
         first = yield from self.fetch(ask)

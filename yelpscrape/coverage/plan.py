@@ -48,6 +48,7 @@ class Plan:
         self.resolved_place: str | None = None
         self.total: int | None = None
         self.towns: list[str] | None = None
+        self.square: float | None = None
         self._page_size = 1
         self.stopped_at_cap = False
         self.ranked = not search.split or (search.limit or CAP + 1) <= CAP
@@ -94,6 +95,8 @@ class Plan:
             yield from self._cover_with_circles(ask, page)
         elif self.area:
             yield from BoxCover(self.pager, self._steady, self.area).steps(page)
+            if not search.radius:
+                yield from self.pager.cross_check(ask, page, lambda _row: True)
         else:
             yield from self.pager.exhaust(ask, page)
 
@@ -126,7 +129,7 @@ class Plan:
 
         if self.area:
             cover = CircleCover(self.pager, self._steady, self.area.centre)
-            if page.total >= CAP and page.rows:
+            if page.total >= CAP:
                 by_name = Circle(*self.area.centre, ask.radius or MAX_RADIUS)
                 cover.start_from_circle(ask.area if isinstance(ask.area, Circle) else by_name, page)
         else:
@@ -141,6 +144,10 @@ class Plan:
             yield from cover.steps(self.circles)
         finally:
             self.area = self.area or cover.ground.bounds
+            footprint = cover.ground.footprint
+            self.square = round(footprint.scale, 3) if footprint.square else None
+        if cover.belongs:
+            yield from self.pager.cross_check(ask, page, cover.belongs)
 
     def estimate(self, requests_each: int) -> int | None:
         """The requests that the search should take. None while its size is hidden by the cap."""

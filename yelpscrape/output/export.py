@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from scrapy.exporters import BaseItemExporter
-
 from yelpscrape.errors import UserError
 from yelpscrape.files import whole_file
 from yelpscrape.items import REVIEW_FIELDS
 from yelpscrape.output import exporters
 from yelpscrape.store.selection import Selection
 
-FORMATS: dict[str, Callable[..., BaseItemExporter]] = {
+FORMATS: dict[str, Callable[..., exporters.Exporter]] = {
     ".xlsx": exporters.XlsxExporter,
     ".csv": exporters.CsvExporter,
     ".json": exporters.JsonExporter,

@@ -22,14 +22,14 @@ WIDTHS = {
 }
 
 
-class _Exporter(BaseItemExporter):
-    def __init__(self, file: IO[bytes], **options: Any) -> None:
+class Exporter(BaseItemExporter):
+    def __init__(self, file: IO[bytes], delimiter: str = ",", **options: Any) -> None:
         super().__init__(dont_fail=True, **options)
-        self.file = file
+        self.file, self.delimiter = file, delimiter
         self.columns = titles(self.fields_to_export)
 
 
-class JsonLinesExporter(_Exporter):
+class JsonLinesExporter(Exporter):
     def export_item(self, item: Fields) -> None:
         self.file.write(self._encode(self._chosen(item)) + b"\n")
 
@@ -75,15 +75,15 @@ class GeoJsonExporter(JsonExporter):
         }
 
 
-class CsvExporter(_Exporter):
+class CsvExporter(Exporter):
     def start_exporting(self) -> None:
-        self.file.write(csv_header(self.columns))
+        self.file.write(csv_header(self.columns, self.delimiter))
 
     def export_item(self, item: Fields) -> None:
-        self.file.write(csv_line(cells(item, self.columns)))
+        self.file.write(csv_line(cells(item, self.columns), self.delimiter))
 
 
-class XlsxExporter(_Exporter):
+class XlsxExporter(Exporter):
     def start_exporting(self) -> None:
         import xlsxwriter
 

@@ -32,7 +32,7 @@ def _row(business: Fields) -> list[object]:
 
 def render(report: Fields, businesses: Iterable[Fields], changes: list[Fields]) -> str:
     rows = [_row(business) for business in businesses]
-    cells = [cell for search in report["searches"] for cell in search["cells"]]
+    cells = [cell | {"square": s["square"]} for s in report["searches"] for cell in s["cells"]]
     script = _asset("report.js")
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True

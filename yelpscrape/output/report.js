@@ -68,7 +68,7 @@ function sortBy(column) {
 
 function boundsOf(cell) {
   if (!("radius" in cell)) return cell;
-  const north = cell.radius / METRES_PER_DEGREE;
+  const north = (cell.radius * (cell.square ?? 1)) / METRES_PER_DEGREE;
   const east = north / Math.cos((cell.latitude * Math.PI) / 180);
   return { west: cell.longitude - east, east: cell.longitude + east, south: cell.latitude - north, north: cell.latitude + north };
 }
@@ -109,7 +109,7 @@ function drawMap() {
     const [across, down] = [(x(east) - x(west)) / 2, (y(south) - y(north)) / 2].map((half) => Math.max(half, least));
     const [middleX, middleY] = [x((west + east) / 2), y((south + north) / 2)];
     pen.beginPath();
-    if ("radius" in cell) pen.arc(middleX, middleY, down, 0, 2 * Math.PI);
+    if ("radius" in cell && !cell.square) pen.arc(middleX, middleY, down, 0, 2 * Math.PI);
     else pen.rect(middleX - across, middleY - down, 2 * across, 2 * down);
     [pen.strokeStyle, pen.fillStyle] = cell.state === "read" ? ["#bcc8d6", "#3b6ea808"] : ["#a5261d", "#a5261d22"];
     pen.fill();

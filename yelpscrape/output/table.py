@@ -51,10 +51,10 @@ def cells(record: Fields, names: Iterable[str]) -> list[Any]:
     return row
 
 
-def csv_line(row: Iterable[Any]) -> bytes:
+def csv_line(row: Iterable[Any], delimiter: str) -> bytes:
     line = io.StringIO()
     # A phone is digits after a plus, which can run nothing; scripts need it as it is.
-    csv.writer(line).writerow(
+    csv.writer(line, delimiter=delimiter).writerow(
         [
             f"'{value}"
             if type(value) is str and _FORMULA.match(value) and not _PHONE.fullmatch(value)
@@ -65,9 +65,9 @@ def csv_line(row: Iterable[Any]) -> bytes:
     return line.getvalue().encode()
 
 
-def csv_header(columns: Columns) -> bytes:
+def csv_header(columns: Columns, delimiter: str) -> bytes:
     """With the mark by which Excel knows UTF-8."""
-    return b"\xef\xbb\xbf" + csv_line(titles(columns).values())
+    return b"\xef\xbb\xbf" + csv_line(titles(columns).values(), delimiter)
 
 
 def described(change: Fields) -> str:

@@ -41,8 +41,10 @@ def has_past(store: Store, report: Fields) -> bool:
 
 def _earlier(store: Store, report: Fields, search: Fields) -> Iterator[Fields]:
     """The earlier runs of the search that saw anything, or saw that there was nothing."""
-    runs = store.earlier_runs(search["key"], report)
-    return (run for run in runs if run["read_all"] or run["found"] or not run["finished"])
+    for run in store.earlier_runs(search["key"], report):
+        # A killed run never wrote down what it found.
+        if run["read_all"] or run["found"] or store.seen_ids(run["run"], search["key"]):
+            yield run
 
 
 def _changes_in(store: Store, report: Fields, search: Fields) -> Iterator[Fields]:

@@ -7,12 +7,14 @@ from yelpscrape.geo import Area
 from yelpscrape.items import Fields, timestamp
 from yelpscrape.redaction import scrub
 from yelpscrape.runs.run import Run, SearchLog
+from yelpscrape.sources.pages import CAP
 from yelpscrape.text import counted, printable
 
 FORMAT = 1
 GOOD = ("complete", "limited")
 # MongoDB takes documents of up to 16 MB; report.json has everything.
 MOST_STORED_FAILURES = 5_000
+MOST_CAUSES = 3
 CHECK_PLACE = "Check the spelling, name the place in full (district, town, state), or give a bbox."
 UNFINISHED = "the run was killed before it could finish"
 
@@ -44,15 +46,16 @@ def verdict(run: Run) -> tuple[str, str | None, str | None]:
             faults.append((named + "the search did not reach its end", f"Resume with: {resume}"))
         faults += [(named + cause, step) for cause, step in log.shortfalls]
     if faults:
-        more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
+        causes = [cause for cause, _ in faults[:MOST_CAUSES]]
+        causes += [f"and {len(faults) - MOST_CAUSES} more"] if faults[MOST_CAUSES:] else []
         outcome = "refused" if all(log.refusal for log in run.searches) else "partial"
-        return outcome, faults[0][0] + more, faults[0][1]
+        return outcome, "; ".join(causes), faults[0][1]
     if limited := next((log.search for log in run.searches if log.limited), None):
-        reached = limited.limit and (limited.split or limited.limit <= 240)
+        reached = limited.limit and (limited.split or limited.limit <= CAP)
         cause = (
             f"stopped at limit={limited.limit}"
             if reached
-            else "stopped at Yelp's cap of 240 results"
+            else f"stopped at Yelp's cap of {CAP} results"
         )
         return "limited", cause, None
     return "complete", None, None
@@ -82,7 +85,8 @@ def search_record(run: Run, log: SearchLog) -> Fields:
         "outside": log.outside,
         "area": _area(log.area),
         "towns": log.towns,
-        "capped": [_area(area) for area, state in log.cells if state == "capped"],
+        "square": log.square,
+        "capped": [_area(area) for area, state in log.cells if state in ("capped", "unmapped")],
         "cells": [{**(_area(area) or {}), "state": state} for area, state in log.cells if area],
         "turn": log.turn,
         "finished": log.finished,
@@ -96,6 +100,7 @@ def build(run: Run, *, finished: bool = True) -> Fields:
     """Before the end, this is the report that must stand if the process is killed."""
     outcome, cause, next_step = verdict(run)
     searches = [search_record(run, log) for log in run.searches]
+    stored = len({key.partition("/")[2] for key in run.ledger if "/" in key})
     if not finished:
         outcome, cause, next_step = "interrupted", UNFINISHED, f"Resume with: {run.about['resume']}"
         searches = [search | {"outcome": outcome} for search in searches]
@@ -105,8 +110,9 @@ def build(run: Run, *, finished: bool = True) -> Fields:
         "outcome": outcome,
         "cause": cause and printable(scrub(cause)),
         "next_step": next_step and printable(scrub(next_step)),
-        "businesses": run.figures.businesses,
-        "stored": len({key.partition("/")[2] for key in run.ledger if "/" in key}),
+        # Fewer than were scraped only when the store was lost.
+        "businesses": min(run.figures.businesses, stored),
+        "scraped": run.figures.businesses,
         "requests": run.requests,
         "replayed": run.replayed,
         "quota_left": run.quota_left,

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import re
 import shlex
+import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -24,6 +26,8 @@ from yelpscrape.text import printable
 T = TypeVar("T")
 logger = logging.getLogger("yelpscrape")
 
+# For the commands that messages suggest: an installed copy is not run through `scrapy`.
+PROGRAM = "yelpscrape" if re.search(r"yelpscrape(\W__main__)?(\.\w+)?$", sys.argv[0]) else "scrapy"
 # The keys of the two kinds of run that are not a search.
 BY_NAME, SAVED = "businesses", "saved"
 
@@ -53,6 +57,8 @@ class SearchLog:
     cells: Sequence[tuple[Area | None, str]] = field(default_factory=list)
     # The towns that are the place, where the area was found by growing outward.
     towns: list[str] | None = None
+    # Where the API was shown to search a square: its half-side, in radii.
+    square: float | None = None
 
     @property
     def label(self) -> Fields:
@@ -127,7 +133,7 @@ class Run:
         self.failures.append({**failure, "status": status, "attempts": attempts, **more})
 
     def fail_unreadable(self, url: str, reason: Exception, attempts: int = 1) -> None:
-        command = shlex.join(["scrapy", "runs", str(self), "--body", printable(url)])
+        command = shlex.join([PROGRAM, "runs", str(self), "--body", printable(url)])
         self.fail(url, f"unreadable: {reason}", 200, attempts, body=f"{command} > page.html")
 
     def note(self, text: str) -> None:

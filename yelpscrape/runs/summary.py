@@ -34,8 +34,11 @@ def summary(report: Fields, most: int | None = 3) -> str:
             "  Bad values dropped: " + ", ".join(f"{n} {name}" for name, n in dropped.items())
         )
     lines += [f"  Note: {note}" for note in report["notes"]]
-    if report["stored"]:
-        lines.append(f"  Stored: {report['stored']:,} in {report['store']}")
+    if report["scraped"]:
+        lost = report["scraped"] - report["businesses"]
+        lines.append(
+            f"  Stored in {report['store']}" + (f"; {lost:,} more were not" if lost else "")
+        )
     lines += [f"  Feed: {feed}" for feed in report["feeds"][:most]]
     for cause, failures in islice(failures_by_cause(report).items(), most and 2 * most):
         lines.append(f"  Failed, {cause}: {len(failures):,}")

@@ -1,7 +1,7 @@
 """Yelp's Places API."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 from zoneinfo import ZoneInfo
@@ -21,6 +21,7 @@ from yelpscrape.sources.reading import (
     load_json,
     optional,
     reader,
+    reopening,
     row_id,
     said,
     week,
@@ -177,7 +178,7 @@ def _business(data: Fields) -> Fields:
             "attributes": attributes or None,
             "transactions": get("transactions"),
             "is_closed": get("is_closed"),
-            "closed_until": closed_until and optional(_reopening, closed_until),
+            "closed_until": optional(reopening, closed_until),
             "is_claimed": get("is_claimed"),
         }
     )
@@ -202,11 +203,6 @@ def _hours(kinds: list[Fields] | None) -> list[Fields] | None:
                 opens, closes = start // 100 * 60 + start % 100, end // 100 * 60 + end % 100
                 spans.append((midnight + opens, midnight + closes + DAY * (closes <= opens)))
     return week(spans) or None
-
-
-def _reopening(value: Any) -> Any:
-    # The API gives a Unix time; a date is what the web pages give.
-    return timestamp(datetime.fromtimestamp(value, UTC))[:10] if type(value) is int else value
 
 
 def _review_time(value: str | None) -> str | None:

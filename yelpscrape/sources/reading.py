@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 from functools import lru_cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -108,11 +109,18 @@ def _clock(minutes: int) -> str:
     return f"{minutes % DAY // 60:02}:{minutes % 60:02}"
 
 
+def reopening(value: Any) -> Any:
+    """The day until which a business is closed. The API gives a Unix time."""
+    if value and type(value) is int:
+        return datetime.fromtimestamp(value, UTC).date().isoformat()
+    return value or None
+
+
 def optional(read: Callable[[Any], Any], data: Any) -> Any:
     """Read an optional field. One of an unknown shape is left for validation to drop and count."""
     try:
         return read(data)
-    except (LookupError, TypeError, AttributeError, ValueError):
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError, OSError):
         return UNKNOWN_SHAPE
 
 

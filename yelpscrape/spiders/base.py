@@ -1,10 +1,10 @@
 """What both spiders do before their first request: check everything, and open the run."""
 
+import asyncio
 import os
 import secrets
 import shlex
 import shutil
-import sys
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -21,19 +21,20 @@ from yelpscrape.errors import StoreError, UserError
 from yelpscrape.feeds import Feeds
 from yelpscrape.items import Fields, timestamp
 from yelpscrape.job import Job
-from yelpscrape.redaction import scrub
+from yelpscrape.redaction import SECRET_SETTINGS, scrub
 from yelpscrape.runs import report
 from yelpscrape.runs.archive import Archive
 from yelpscrape.runs.folder import RunFolder
-from yelpscrape.runs.run import Run, SearchLog, logger
+from yelpscrape.runs.run import PROGRAM, Run, SearchLog, logger
 from yelpscrape.sources.pages import Refusal
 from yelpscrape.store.merge import digest
 from yelpscrape.store.store import Store
 from yelpscrape.store.worker import StoreWorker
 from yelpscrape.text import printable
 
-# Worth repeating in the command that resumes a run, and safe to print.
+# Worth repeating in the command that resumes a run; secrets only by name.
 REPEATED_SETTINGS = (
+    *SECRET_SETTINGS,
     "ROBOTSTXT_OBEY",
     "YELP_DATA_DIR",
     "MONGO_DATABASE",
@@ -63,6 +64,7 @@ class RunSpider(Spider):
         raise NotImplementedError
 
     def begin(self) -> Iterable[Any]:
+        """The first requests or items, with a None now and then during long work."""
         raise NotImplementedError
 
     @classmethod
@@ -105,7 +107,11 @@ class RunSpider(Spider):
         config.collect_garbage_rarely()
         if not self.run.stop:
             for output in self.begin():
-                yield output
+                if output is None:
+                    # Lets the engine heed a Ctrl-C.
+                    await asyncio.sleep(0)
+                else:
+                    yield output
 
     def _open(self, given: dict[str, str], scrapyd_job: str | None) -> None:
         params.check_names(given, params.names(*self.models))
@@ -207,11 +213,11 @@ class RunSpider(Spider):
             store.save_run(refused, [])
 
     def _resume_command(self, name: str) -> str:
-        program = "yelpscrape" if Path(sys.argv[0]).stem == "yelpscrape" else "scrapy"
-        words = [program, "crawl", self.name, "-a", f"run={name}"]
+        words = [PROGRAM, "crawl", self.name, "-a", f"run={name}"]
         for setting in REPEATED_SETTINGS:
             if self.settings.getpriority(setting) == SETTINGS_PRIORITIES["cmdline"]:
-                words += ["-s", f"{setting}={self.settings[setting]}"]
+                value = "..." if setting in SECRET_SETTINGS else self.settings[setting]
+                words += ["-s", f"{setting}={value}"]
         for uri, options in self.settings.getdict("FEEDS").items():
             if "://" not in (path := os.fspath(uri)) and path != "stdout:":
                 named = Path(path).suffix[1:] == options.get("format", Path(path).suffix[1:])

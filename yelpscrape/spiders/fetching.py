@@ -1,5 +1,6 @@
 """Asking for a page and hearing back exactly once: with what was read, or with None."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
@@ -129,12 +130,12 @@ class FetchingSpider(RunSpider):
         self._count_failure(status >= 500 or status == 429)
         try:
             result = read(status, response.body)
-        except UnknownPlace as refusal:
-            self.run.current.refusal = str(refusal)
-        except Unreadable as error:
+        except (UnknownPlace, Unreadable) as error:
             if request.meta["archived"] and not self.run.offline:
                 return [fetch_again(request)]
-            if status == 200:
+            if isinstance(error, UnknownPlace):
+                self.run.current.refusal = str(error)
+            elif status == 200:
                 self.run.fail_unreadable(url, error, attempts(request))
             else:
                 self.run.fail(url, f"HTTP {status} {error}".strip(), status, attempts(request))
@@ -166,7 +167,7 @@ class FetchingSpider(RunSpider):
         words = str(error)
         if "MAXSIZE" in words or "max size" in words:
             return "larger than DOWNLOAD_MAXSIZE"
-        if "certificate" in words.lower() or "ERR_CERT" in words:
+        if re.search("(?i)certificate|VerificationError|ERR_CERT", words):
             return "the site's certificate is not valid"
         if "Timeout" in type(error).__name__:
             return "timeout"

@@ -52,7 +52,6 @@ class SavedSpider(RunSpider):
             yield None
         for address in addresses:
             self._read(address)
-            # Lets the engine heed a Ctrl-C.
             yield None
         blocked = [failure for failure in run.failures if failure["cause"] == BLOCK_PAGE]
         if addresses and len(blocked) == len(addresses):

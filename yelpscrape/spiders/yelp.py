@@ -14,13 +14,14 @@ from yelpscrape.geo import Circle
 from yelpscrape.items import Business
 from yelpscrape.job import Job, yelp_job
 from yelpscrape.runs.run import BY_NAME, SearchLog, logger
-from yelpscrape.sources.pages import Ask, Page
+from yelpscrape.sources.pages import CAP, Ask, Page
 from yelpscrape.spiders.details import Details
 from yelpscrape.spiders.fetching import Fetched, FetchingSpider, Outputs
 from yelpscrape.text import counted, printable
 
 SHORTFALLS = {
     "capped": ("still capped at 240 results", "Narrow the search with a category, query or price."),
+    "unmapped": ("with results that no map cell returned", "Give the area as a bbox."),
     "short": (
         "short of its total in every order",
         "Yelp's ranking was shifting: start a fresh run.",
@@ -97,7 +98,9 @@ class Walk:
             self.log.refusal = str(refusal)
         if self.log.refusal and self._plan.pager.taken:
             # In mid-search it is not the place that Yelp refuses, and what was found stands.
-            self.log.shortfalls.append((self.log.refusal, "Start a fresh run later."))
+            self.log.shortfalls.append(
+                (self.log.refusal, f"Resume later with: {self.run.about['resume']}")
+            )
             self.log.refusal, self.ended, asks = None, True, []
         if self.log.refusal or self.log.cut_short:
             asks = []
@@ -115,7 +118,9 @@ class Walk:
         page = self.spider.source.read_search(status, body)
         if page.offset not in (None, ask.offset):
             raise Unreadable("it is another page of the search than the one asked for")
-        if (ask.opening and page.total and not page.rows) or (page.past_the_end and not ask.offset):
+        # A small cell may be empty under an overstated total; a whole search may not.
+        promised = page.past_the_end or page.total > (0 if ask.opening else page.size)
+        if promised and not (page.rows or ask.offset):
             raise Unreadable("it lists no result, and does not say that there are none")
         return page
 
@@ -143,7 +148,7 @@ class Walk:
     def _update_log(self, *, final: bool) -> None:
         plan, log, run = self._plan, self.log, self.run
         log.resolved_place, log.total, log.area = plan.resolved_place, plan.total, plan.area
-        log.cells, log.towns = plan.pager.cells, plan.towns
+        log.cells, log.towns, log.square = plan.pager.cells, plan.towns, plan.square
         self.details.area = plan.pager.area
         for number in range(self._circles_noted, 0 if run.offline else len(plan.circles)):
             run.archive.note(f"circle/{log.key}/{number:08}", list(plan.circles[number]))
@@ -163,7 +168,7 @@ class Walk:
     def _announce(self, total: int) -> None:
         search, estimate = self.log.search, self._plan.estimate(self.details.requests_each())
         self.run.estimate = estimate and self.run.requests + self.run.replayed - 1 + estimate
-        results = "240 results or more" if total == 240 else counted(total, "result")
+        results = f"{CAP} results or more" if total == CAP else counted(total, "result")
         cost = f"about {counted(estimate, 'request')}" if estimate else "the map will be split"
         logger.info("%s: Yelp lists %s; %s", printable(search), results, cost)
         if search.sort != "recommended" and not self._plan.ranked:

@@ -134,20 +134,21 @@ def said_in(document: Fields) -> Said:
 
 
 def _document(document: Fields, said: Said) -> Fields:
+    for name in FILL_IN:
+        if name in said and said.get(name + OUTLINE, ("",))[0] <= said[name][0]:
+            said.pop(name + OUTLINE, None)
     by_time: dict[str, list[str]] = {}
     values = {}
     for name, (at, value) in said.items():
         by_time.setdefault(at, []).append(name)
         values[name] = value
+    # A full value and a newer outline are both kept, as the field shows a blend of the two.
     kept = {}
     for name in FILL_IN:
-        outline = name + OUTLINE
-        if outline in said and name in said:
-            kept[name], kept[outline] = values[name], values.pop(outline)
-            if said[outline][0] > said[name][0]:
-                values[name] = filled_in(name, kept[outline], kept[name])
-        elif outline in said:
-            values[name] = values.pop(outline)
+        if (outline := name + OUTLINE) in said:
+            if name in said:
+                kept[name], kept[outline] = values[name], values[outline]
+            values[name] = filled_in(name, values.pop(outline), values.get(name))
     document.update(BLANK, moved_to=None)
     document.update(values)
     document["said"] = [[at, " ".join(sorted(by_time[at]))] for at in sorted(by_time)]

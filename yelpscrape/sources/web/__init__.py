@@ -19,7 +19,7 @@ BLOCKED = Refusal("refused", "Yelp blocked the crawler", f"{WAYS_ON}.")
 DISALLOWED = Refusal(
     "refused",
     "Yelp's robots.txt does not allow this crawler",
-    f"{WAYS_ON}; or, if you have Yelp's permission, add -s ROBOTSTXT_OBEY=False.",
+    f"{WAYS_ON}; or, if you have Yelp's permission, add `-s ROBOTSTXT_OBEY=False`.",
 )
 BLOCK_ADDRESSES = ("captcha-delivery.com", "/visit_captcha", "feedback+unavailable@yelp.com")
 # Block pages are under 5 KB, and a browser adds a little.

@@ -7,7 +7,16 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from yelpscrape.errors import Unreadable
 from yelpscrape.items import Fields, timestamp
 from yelpscrape.sources.pages import Profile
-from yelpscrape.sources.reading import capped_rows, category, dig, join_lines, optional, said, week
+from yelpscrape.sources.reading import (
+    capped_rows,
+    category,
+    dig,
+    join_lines,
+    optional,
+    reopening,
+    said,
+    week,
+)
 from yelpscrape.sources.web.embedded import Apollo, attribute, linked_data, tags, unescaped
 
 # Where a full page holds the key and no value, Yelp says that there is none.
@@ -81,7 +90,7 @@ def from_entity(cache: Apollo, entity: Fields) -> Fields:
         }
     )
     if "closedUntil" in entity:
-        fields["closed_until"] = entity["closedUntil"] or None
+        fields["closed_until"] = optional(reopening, entity["closedUntil"])
     return fields
 
 
@@ -155,6 +164,9 @@ def _moment(created: Fields | None) -> str | None:
 
 
 def _from_linked_data(body: bytes) -> Fields:
+    if b"</html>" not in body:
+        # The cache comes later in a page, so may only have been cut off.
+        raise Unreadable("the page is cut short")
     data = next((data for data in linked_data(body) if "address" in data and "name" in data), None)
     if not data:
         raise Unreadable("the business page has no data")

@@ -33,8 +33,11 @@ def read(body: bytes) -> Page:
     pins = {marker.get("resourceId"): marker.get("location") for marker in markers}
     rows = [_business(row, cache, pins) for row in capped_rows(list(_organic_rows(entries)))]
     paging = (page.get("searchContext") or {}) | (parts.get("pagination") or {})
+    says_none = dig(parts, "searchFeedback", "noSearchResults") is True
+    if says_none and not paging.get("totalResults"):
+        # Whatever such a page shows is a suggestion.
+        rows = []
     if not any(row.get("name") for row in rows):
-        says_none = dig(parts, "searchFeedback", "noSearchResults") is True
         if rows or not (says_none or paging.get("totalResults") == 0):
             raise Unreadable("it has no readable result, and does not say that there are none")
         paging["totalResults"] = 0
