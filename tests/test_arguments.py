@@ -85,7 +85,7 @@ def test_values_as_people_type_them():
     [
         'place,query,limit\n"Montréal, QC",tea,15\n02108,cake,\n',
         "\ufeffTitle\r\n\r\n Place ;QUERY;Limit;\r\nMontréal, QC;tea;15;\r\n;;\r\n02108;cake\r\n",
-        "\tplace\tquery\tlimit\n\tMontréal, QC\ttea\t15\n\t02108\tcake",
+        "\tplace\tquery\tlimit\tNotes\n\tMontréal, QC\ttea\t15\tmine\n\t02108\tcake",
         'sep=,\nlimit, query, place\n15, tea, "Montréal, QC"\n, cake, 02108\n',
     ],
 )

@@ -120,6 +120,9 @@ def test_two_limits_behind_one_status(user, yelp):
     result = user.crawl(server, source="api", run="r")
     assert (result.outcome, len(result.records)) == ((0, "complete"), 700)
     assert not answered & {visit.target for visit in server.visits[8:]}
+    both_attempts, server.visits = {visit.target for visit in server.visits}, []
+    user.crawl(server, source="api")
+    assert both_attempts == {visit.target for visit in server.visits}, "the plan is the same"
 
 
 @pytest.mark.parametrize("as_date", [False, True])

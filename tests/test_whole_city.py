@@ -1,7 +1,6 @@
 """Going past the cap, through real crawls."""
 
 import os
-import pty
 import random
 import subprocess
 from contextlib import suppress
@@ -101,7 +100,7 @@ def test_a_total_that_promises_too_much(user, yelp):
 
 def test_an_estimate_comes_early_and_a_terminal_gets_a_live_line(user, yelp):
     server = yelp(700)
-    reader, terminal = pty.openpty()
+    reader, terminal = os.openpty()
     words = pairs("-a", {"place": PLACE, "query": "tea"}) + pairs(
         "-s", FAST | {"DOWNLOAD_DELAY": 0.05}
     )
@@ -118,7 +117,7 @@ def test_an_estimate_comes_early_and_a_terminal_gets_a_live_line(user, yelp):
             while chunk := os.read(reader, 65536):
                 shown += chunk
     os.close(reader)
-    assert b"700 results; about 28 requests" in shown
+    assert b"700 results; about 27 requests" in shown
     assert b"quota left 4,969, about 0:00:" in shown
     assert b"is complete" in shown
 

@@ -53,6 +53,8 @@ class ProjectCommand(ScrapyCommand):
         try:
             self.act(args[0] if args else None, opts)
             sys.stdout.flush()
+        except KeyboardInterrupt:
+            self.exitcode = 130
         except BrokenPipeError:
             # As under `| head`. This keeps Python from complaining at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

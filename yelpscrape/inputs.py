@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from yelpscrape import params
+from yelpscrape import params, places
 from yelpscrape.errors import UserError
 
 MAX_BYTES = 5_000_000
@@ -19,6 +19,9 @@ MAX_BUSINESSES = 100_000
 MAX_TITLE_ROWS = 50
 MAX_COLUMNS = 100
 COLUMNS = params.names(params.Search)
+# Any other unknown column is refused: it may be meant to narrow a search.
+REMARKS = re.compile(r"#|(note|remark|comment)s?$")
+STATE_CODES = set(re.findall(r"\b[A-Z]{2}\b", places.STATES))
 LIST_HEADERS = {"id", "ids", "url", "urls", "alias", "aliases", "business", "businesses"}
 
 Rows = list[tuple[int, list[str]]]
@@ -102,7 +105,7 @@ def read_searches(name: str) -> dict[str, dict[str, str]]:
     if not known:
         raise UserError(f"{path} has no header row: name its columns, such as place and query")
     columns = [_column(cell) for cell in rows[at][1]]
-    named = [column for column in columns if column]
+    named = [column for column in columns if column and not REMARKS.match(column)]
     params.check_names(named, COLUMNS, f"column in {path}:")
     if len(set(named)) < len(named):
         raise UserError(f"{path} has two columns named {max(named, key=named.count)!r}")
@@ -118,12 +121,10 @@ def _searches(path: Path, columns: list[str], rows: Rows) -> Iterator[tuple[str,
         where = f"{path.name}, row {number}"
         filled = {n: cell.strip() for n, cell in enumerate(cells) if cell.strip()}
         after_place = filled.get(columns.index("place") + 1, "") if "place" in columns else ""
-        cut_place = (
-            re.fullmatch("[A-Z]{2}", after_place) and "," not in cells[columns.index("place")]
-        )
+        cut_place = after_place in STATE_CODES and "," not in cells[columns.index("place")]
         if cut_place or any(n >= len(columns) or not columns[n] for n in filled):
             raise UserError(f'{where}: its cells do not fit the header; quote commas: "Austin, TX"')
-        yield where, {columns[n]: cell for n, cell in filled.items()}
+        yield where, {columns[n]: cell for n, cell in filled.items() if columns[n] in COLUMNS}
 
 
 def read_businesses(given: str) -> list[str]:

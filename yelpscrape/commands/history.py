@@ -12,18 +12,14 @@ class Command(ProjectCommand):
     ID_OR_ALIAS [--json]
     """
 
-    fewest_arguments = 1
-
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         add_json_option(parser)
         parser.add_argument("--id", help="for an id that starts with a dash: --id=-abc...")
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        super().run(args or (["(by option)"] if opts.id else []), opts)
-
-    def act(self, argument: str, options: argparse.Namespace) -> None:
-        name = options.id or argument
+    def act(self, argument: str | None, options: argparse.Namespace) -> None:
+        if not (name := options.id or argument):
+            raise UserError("give a business's id or alias")
         if not (business := self.store.business(name)):
             raise UserError(f"no business with the id or alias {name} is stored")
         by_run = {

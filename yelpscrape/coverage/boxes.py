@@ -5,23 +5,25 @@ from yelpscrape.geo import Area, Box, Circle, Point
 from yelpscrape.sources.pages import CAP, Ask, Page
 
 SMALLEST_METRES = 25
+# A guess at what a capped box holds, for the progress line.
+USUAL_CAPPED = 500
 
 
 class BoxCover:
-    """Halves every capped box. A capped box costs one page, and no two boxes overlap."""
+    """Quarters every capped box. A capped box costs one page, and no two boxes overlap."""
 
     def __init__(self, pager: Pager, ask: Ask, area: Area) -> None:
         self.pager, self.ask, self.area = pager, ask, area
+        self._waiting = 0
 
     def steps(self, first: Page) -> Steps[None]:
-        # The first cut is in four: few capped places fit in two.
-        boxes = [quarter for half in self.area.bounds.halves() for quarter in half.halves()]
-        if max(self.area.bounds.size) <= SMALLEST_METRES:
-            yield from self.pager.exhaust(self.ask._replace(area=self.area.bounds), first)
-        else:
-            yield from self._cover(boxes)
+        yield from self._split(self.ask._replace(area=self.area.bounds), self.area.bounds, first)
 
-    def _cover(self, boxes: list[Box]) -> Steps[None]:
+    def _split(self, ask: Ask, whole: Box, first: Page) -> Steps[None]:
+        if max(whole.size) <= SMALLEST_METRES:
+            yield from self.pager.exhaust(ask, first)
+            return
+        boxes = [quarter for half in whole.halves() for quarter in half.halves()]
         opened: list[tuple[Ask, Box, Page]] = []
         for box in filter(self._wanted, boxes):
             ask = self.ask._replace(area=box)
@@ -33,11 +35,11 @@ class BoxCover:
             else:
                 opened.append((ask, box, page))
         hopeless = len(opened) > 1 and (yield from self._crowded_out(opened[0], opened[1]))
+        self._waiting += len(opened)
         for ask, box, page in opened:
-            if hopeless or max(box.size) <= SMALLEST_METRES:
-                yield from self.pager.exhaust(ask, page)
-            else:
-                yield from self._cover(list(box.halves()))
+            self.pager.unseen = self._waiting * USUAL_CAPPED
+            self._waiting -= 1
+            yield from self.pager.exhaust(ask, page) if hopeless else self._split(ask, box, page)
 
     def _wanted(self, box: Box) -> bool:
         latitude, longitude = self.area.centre

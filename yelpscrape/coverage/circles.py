@@ -71,6 +71,8 @@ class CircleCover:
                 if self.ground.unread.is_empty:
                     return
                 chosen.append(self._choose())
+            weights = self.census.weights[self.census.local if self.belongs else slice(None)]
+            self.pager.unseen = float((weights - 1).sum())
             yield from self._visit(chosen[step])
 
     def _choose(self) -> Circle:

@@ -71,6 +71,8 @@ class Pager:
         self.outside: set[str] = set()
         self.cells: list[Cell] = []
         self.ranked: Ask | None = None
+        # While the map is being split: a guess at how many businesses are still to come.
+        self.unseen: float | None = None
         self.cut_by_limit = False
         self.totals_overstated = False
         # Rows on failed pages count towards the limit, so that a resumed run takes the same ones.

@@ -15,8 +15,8 @@ from yelpscrape.coverage.footprint import Floats, Footprint, Outlines
 from yelpscrape.sources.api import PAGE_SIZE
 from yelpscrape.sources.pages import CAP
 
-# Sizes to try, as shares of the cap: just under each whole number of pages, and one to gamble.
-FILLS = np.array([0.18, 0.38, 0.58, 0.78, 0.92, 1.1])
+# Sizes to try, as shares of the cap: each a little under a whole number of pages.
+FILLS = np.array([0.18, 0.36, 0.56, 0.74, 0.88, 0.98])
 NEIGHBOURS = 800
 NEARBY_CORNERS = 10
 # What a search is worth, in calls, besides the businesses that it finds: for clearing ground, and

@@ -4,7 +4,7 @@ It depends on the arguments and the answers alone, never on the order in which t
 """
 
 from contextlib import suppress
-from math import ceil, hypot
+from math import ceil, hypot, inf
 
 from yelpscrape import places
 from yelpscrape.coverage.boxes import BoxCover
@@ -21,7 +21,7 @@ TOP_CATEGORIES = frozenset(
     "hotelstravel localflavor localservices massmedia nightlife pets professional "
     "publicservicesgovt realestate religiousorgs restaurants shopping".split()
 )
-# Requests for each page's worth of businesses, for the early estimate.
+# API calls for each page's worth of businesses, when the map is split.
 USUAL_COST = {"box": 1.5, "place": 2.0}
 
 
@@ -149,12 +149,12 @@ class Plan:
         if cover.belongs:
             yield from self.pager.cross_check(ask, page, cover.belongs)
 
-    def estimate(self, requests_each: int) -> int | None:
-        """The requests that the search should take. None while its size is hidden by the cap."""
-        search, total = self.search, self.total or 0
-        if total == CAP and search.split and not search.limit:
-            return None
-        most = search.limit or total if search.split else min(search.limit or CAP, CAP)
-        wanted = most if total == CAP else min(total, most)
-        cost = USUAL_COST["box" if self.area else "place"] if wanted > CAP else 1
-        return max(ceil(wanted / self._page_size * cost), 1) + wanted * requests_each
+    def requests_left(self, requests_each: int) -> int:
+        """An estimate. `requests_each` is what the details and reviews of one business take."""
+        pager, search, total = self.pager, self.search, self.total or 0
+        most = min(search.limit or inf, inf if search.split else CAP)
+        unseen = total - len(pager.taken) if pager.unseen is None else pager.unseen
+        unseen = max(min(unseen, most - len(pager.taken)), 0)
+        splits = self.on_api and total >= CAP and most > CAP
+        cost = USUAL_COST["box" if pager.area else "place"] if splits else 1
+        return ceil(unseen * (cost / self._page_size + requests_each))

@@ -106,6 +106,8 @@ class Walk:
             asks = []
         if not asks:
             self._steps.close()
+        elif not self.run.offline:
+            self._note_circles()
         self._update_log(final=not asks)
         self._answers, self._asked = {}, len(asks)
         for number, ask in enumerate(asks):
@@ -145,17 +147,23 @@ class Walk:
         business.found_at, business.country_hint = page.url, page.country
         return business
 
+    def _note_circles(self) -> None:
+        circles = self._plan.circles
+        for number in range(self._circles_noted, len(circles)):
+            self.run.archive.note(f"circle/{self.log.key}/{number:08}", list(circles[number]))
+        self._circles_noted = len(circles)
+
     def _update_log(self, *, final: bool) -> None:
         plan, log, run = self._plan, self.log, self.run
         log.resolved_place, log.total, log.area = plan.resolved_place, plan.total, plan.area
         log.cells, log.towns, log.square = plan.pager.cells, plan.towns, plan.square
         self.details.area = plan.pager.area
-        for number in range(self._circles_noted, 0 if run.offline else len(plan.circles)):
-            run.archive.note(f"circle/{log.key}/{number:08}", list(plan.circles[number]))
-        self._circles_noted = len(plan.circles)
+        each = self.details.requests_each()
+        left = plan.requests_left(each) + (self.details.pending + len(plan.pager.finds)) * each
+        run.estimate = run.requests + run.replayed + left
         if plan.total is not None and not self._announced:
             self._announced = True
-            self._announce(plan.total)
+            self._announce(plan.total, left)
         if final:
             log.outside += len(plan.pager.outside)
             log.limited = plan.stopped_at_cap or plan.pager.cut_by_limit
@@ -165,11 +173,11 @@ class Walk:
             if plan.pager.totals_overstated:
                 run.note("Yelp's totals promised more results than it lists in any order")
 
-    def _announce(self, total: int) -> None:
-        search, estimate = self.log.search, self._plan.estimate(self.details.requests_each())
-        self.run.estimate = estimate and self.run.requests + self.run.replayed - 1 + estimate
+    def _announce(self, total: int, left: int) -> None:
+        search = self.log.search
+        hidden = total == CAP and search.split and not search.limit
         results = f"{CAP} results or more" if total == CAP else counted(total, "result")
-        cost = f"about {counted(estimate, 'request')}" if estimate else "the map will be split"
+        cost = f"{'probably over' if hidden else 'about'} {counted(left + 1, 'request')}"
         logger.info("%s: Yelp lists %s; %s", printable(search), results, cost)
         if search.sort != "recommended" and not self._plan.ranked:
             self.run.note("sort was not applied: it needs split=false, or a limit of up to 240")
