@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable
 from typing import Any, Self
 
 from scrapy import signals
@@ -73,7 +74,7 @@ class RunStats:
         run.folder.release()
         self._exit_with(error=not good)
 
-    async def _with_store(self, job: Any) -> None:
+    async def _with_store(self, job: Callable[[Store], None]) -> None:
         if self.run.worker:
             try:
                 await self.run.worker.do(job)
@@ -87,10 +88,8 @@ class RunStats:
             # A stopped run is bad already, and must end quickly. Resuming it verifies everything.
             return
         wrong = list(mismatches(store, str(run), run.ledger))
-        stored, scraped = (
-            sum("/" in key for key in run.ledger),
-            sum(log.found for log in run.searches),
-        )
+        stored = sum("/" in key for key in run.ledger)
+        scraped = sum(log.found for log in run.searches)
         if stored < scraped:
             wrong.append(f"{scraped - stored} of {scraped} records were not stored")
         draft = report.build(run)
@@ -101,11 +100,11 @@ class RunStats:
         ]
         # Nothing is noted until the last read is done, as a job that fails is run again.
         for log, cause in collapses:
-            log.shortfalls += [(cause, CONFIRM)] if cause else []
+            if cause:
+                log.shortfalls.append((cause, CONFIRM))
         if wrong:
-            cause = f"verification failed: {wrong[0]}" + (
-                f", and {len(wrong) - 1} more" if wrong[1:] else ""
-            )
+            more = f", and {len(wrong) - 1} more" if wrong[1:] else ""
+            cause = f"verification failed: {wrong[0]}{more}"
             run.problems.append((cause, f"Store the run again with: {run.about['resume']}"))
 
     def _record(self, store: Store) -> None:

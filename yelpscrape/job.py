@@ -50,7 +50,10 @@ class Job:
         """Equal for two jobs that ask for the same."""
         if self.spider == "saved":
             return repr(self.arguments)
-        return repr((self.source, self.searches, self.businesses))
+        # Defaults are left out, so that a new argument does not change what old runs meant.
+        usual = vars(Search())
+        searches = [{k: v for k, v in vars(s).items() if v != usual[k]} for s in self.searches]
+        return repr((self.source, searches, self.businesses))
 
 
 def yelp_job(given: Mapping[str, str], earlier: Job | None, has_key: bool) -> Job:

@@ -1,54 +1,33 @@
 """What both spiders do before their first request: check everything, and open the run."""
 
 import asyncio
-import os
 import secrets
-import shlex
 import shutil
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import BaseSettings
 
 from yelpscrape import config, params
 from yelpscrape.errors import StoreError, UserError
 from yelpscrape.feeds import Feeds
 from yelpscrape.items import Fields, timestamp
 from yelpscrape.job import Job
-from yelpscrape.redaction import SECRET_SETTINGS, scrub
 from yelpscrape.runs import report
 from yelpscrape.runs.archive import Archive
 from yelpscrape.runs.folder import RunFolder
-from yelpscrape.runs.run import PROGRAM, Run, SearchLog, logger
+from yelpscrape.runs.resume import resume_command
+from yelpscrape.runs.run import Run, SearchLog, logger
 from yelpscrape.sources.pages import Refusal
 from yelpscrape.store.merge import digest
 from yelpscrape.store.store import Store
 from yelpscrape.store.worker import StoreWorker
 from yelpscrape.text import printable
-
-# Worth repeating in the command that resumes a run; secrets only by name.
-REPEATED_SETTINGS = (
-    *SECRET_SETTINGS,
-    "ROBOTSTXT_OBEY",
-    "YELP_DATA_DIR",
-    "MONGO_DATABASE",
-    "YELP_WEB_URL",
-    "YELP_API_URL",
-)
-# Scrapy imports these even when they are switched off, which takes a quarter of its start-up.
-SLOW_TO_IMPORT = {
-    "REMOTE_CONTROL_ENABLED": ("EXTENSIONS_BASE", "scrapy.extensions.remote_control.RemoteControl"),
-    "COOKIES_ENABLED": (
-        "DOWNLOADER_MIDDLEWARES_BASE",
-        "scrapy.downloadermiddlewares.cookies.CookiesMiddleware",
-    ),
-}
 
 
 class RunSpider(Spider):
@@ -70,17 +49,7 @@ class RunSpider(Spider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        if settings.getpriority("LOG_LEVEL") == SETTINGS_PRIORITIES["cmdline"]:
-            settings.set("LOG_LEVELS", {"pymongo": "WARNING"}, "spider")
-        # The archive does the work of both, and either would serve stale state to a resumed run.
-        settings.setdict({"JOBDIR": None, "HTTPCACHE_ENABLED": False}, "cmdline")
-        for switch, (group, component) in SLOW_TO_IMPORT.items():
-            if not settings.getbool(switch):
-                settings[group].pop(component, None)
-        # Only the gate reaches the network.
-        settings.set(
-            "DOWNLOAD_HANDLERS_BASE", dict.fromkeys(settings["DOWNLOAD_HANDLERS_BASE"]), "spider"
-        )
+        config.adjust_scrapy(settings)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, /, **arguments: Any) -> Self:  # type: ignore[override]
@@ -165,7 +134,7 @@ class RunSpider(Spider):
             "arguments": {name: printable(value[:1_000]) for name, value in job.arguments.items()},
             "fingerprint": digest(job.meaning),
             "scrapyd_job": scrapyd_job,
-            "resume": self._resume_command(folder.name),
+            "resume": resume_command(self.settings, self.name, folder.name),
             "started_at": archive.recall("started_at") or timestamp(),
         }
         run = self.run = Run(folder, archive, about, self.prepare(job, given), offline)
@@ -211,16 +180,3 @@ class RunSpider(Spider):
         store = config.store(self.settings)
         if not store.run(name):
             store.save_run(refused, [])
-
-    def _resume_command(self, name: str) -> str:
-        words = [PROGRAM, "crawl", self.name, "-a", f"run={name}"]
-        for setting in REPEATED_SETTINGS:
-            if self.settings.getpriority(setting) == SETTINGS_PRIORITIES["cmdline"]:
-                value = "..." if setting in SECRET_SETTINGS else self.settings[setting]
-                words += ["-s", f"{setting}={value}"]
-        for uri, options in self.settings.getdict("FEEDS").items():
-            if "://" not in (path := os.fspath(uri)) and path != "stdout:":
-                named = Path(path).suffix[1:] == options.get("format", Path(path).suffix[1:])
-                words += ["-O" if options.get("mode") == "overwrite" else "-o"]
-                words += [path if named else f"{path}:{options['format']}"]
-        return printable(scrub(shlex.join(words)))
