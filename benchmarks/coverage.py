@@ -59,7 +59,7 @@ def quadtree(city, source, footprint):
 
 def cell(requests, found, wanted, source):
     floor, share = ceil(len(wanted) / PAGE_SIZES[source]), len(found & wanted) / len(wanted)
-    return f"{requests:,} ({requests / floor:.2f}×)" + (f", {share:.1%} found" if share < 1 else "")
+    return f"{requests:,} ({requests / floor:.2f}×)" + (f", {share:.2%} found" if share < 1 else "")
 
 
 def main(fresh):

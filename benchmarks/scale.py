@@ -1,6 +1,6 @@
 """Time and memory as the data grows: `python -m benchmarks.scale [part ...]`.
 
-The parts are start_up, crawl, commands, weeks and report.
+The parts are start_up, crawl, features, commands, weeks and report.
 """
 
 import statistics
@@ -12,8 +12,10 @@ from functools import partial
 from playwright.sync_api import sync_playwright
 
 from benchmarks.common import measure, table, workspaces
-from tests.harness import SCRAPY
+from tests.harness import FAST, SCRAPY
+from yelpscrape import launch
 from yelpscrape.browser import find_chromium
+from yelpscrape.practice import web
 from yelpscrape.practice.city import invent_city
 from yelpscrape.practice.http import Reply
 from yelpscrape.practice.site import PracticeYelp
@@ -91,6 +93,41 @@ def start_up(fresh):
     table(["Start-up", "Bare Scrapy", *STORES], [["A crawl that finds nothing", *medians]])
 
 
+def features(fresh):
+    def row(title, sizes, run):
+        times = []
+        for size in sizes:
+            city = invent_city(size, seed=8)
+            with PracticeYelp([city]).serve() as server:
+                times.append(f"{size:,} in {run(fresh('SQLite'), server, city):.2f} s")
+        return [title, *times]
+
+    def crawling(**arguments):
+        return lambda user, server, city: measure(user.start_crawl(server, **arguments))[0]
+
+    def saved(user, _server, city):
+        for n in range(0, len(city.shops), 10):
+            page = web.search_page(city, city.shops[n : n + 10], [], 0, 240, "2026-10")
+            (user.folder / f"{n}.html").write_bytes(page)
+        return measure(user.start_crawl(spider="saved", path=user.folder))[0]
+
+    def launched(user, server, city):
+        settings = FAST | {"YELP_DATA_DIR": user.data, "YELP_WEB_URL": server.url, "MONGO_URI": ""}
+        search, began = {"place": city.place, "query": "tea", "source": "web"}, time.monotonic()
+        launch.crawl(search, "r", settings=settings, log=lambda _line: None)
+        return time.monotonic() - began
+
+    rows = [
+        ("Web listings, from the shell", (10, 3_000), crawling()),
+        ("The same through `launch.crawl`", (10, 3_000), launched),
+        ("With `details=true`", (10, 3_000), crawling(details="true")),
+        ("With `reviews=20`", (10, 3_000), crawling(reviews=20)),
+        ("With `browser=true`", (10, 1_000), crawling(browser="true")),
+        ("Saved pages", (10, 20_000), saved),
+    ]
+    table(["Feature", "Businesses, small", "Businesses, large"], (row(*each) for each in rows))
+
+
 def weeks(fresh):
     def row(store):
         user, city = fresh(store), invent_city(2_000, seed=5)
@@ -127,7 +164,7 @@ def report(fresh):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start_up, crawl, commands, weeks, report)}
+    parts = {part.__name__: part for part in (start_up, crawl, features, commands, weeks, report)}
     with workspaces() as fresh:
         for name in sys.argv[1:] or parts:
             parts[name](fresh)

@@ -36,9 +36,8 @@ def summary(report: Fields, most: int | None = 3) -> str:
     lines += [f"  Note: {note}" for note in report["notes"]]
     if report["scraped"]:
         lost = report["scraped"] - report["businesses"]
-        lines.append(
-            f"  Stored in {report['store']}" + (f"; {lost:,} more were not" if lost else "")
-        )
+        but = f", but for {lost:,} that could not be written" if lost else ""
+        lines.append(f"  Stored in {report['store']}{but}")
     lines += [f"  Feed: {feed}" for feed in report["feeds"][:most]]
     for cause, failures in islice(failures_by_cause(report).items(), most and 2 * most):
         lines.append(f"  Failed, {cause}: {len(failures):,}")

@@ -104,7 +104,8 @@ class Details:
         at = max(fetched.at, listing.get("scraped_at", ""))
         business = Business(overlay(listing, answer.fields), scraped_at=at)
         business.found_at, business.country_hint = fetched.url, hint
-        business.detailed, business.listed_as = True, identity(listing)
+        business.detailed = True
+        business.listed_as = identity(listing if "id" in listing else business)
         if self._on_api:
             yield from self._reviews.from_api(business)
         else:

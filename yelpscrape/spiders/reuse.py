@@ -6,6 +6,8 @@ from yelpscrape.items import FIELDS, SIGHTING_FIELDS, Business, Fields
 from yelpscrape.runs.run import Run
 from yelpscrape.store.merge import OUTLINE, filled_in, identity, said_in
 
+NEVER_REUSED = SIGHTING_FIELDS | {"rating", "review_count"}
+
 
 def reuse_details(run: Run, listings: list[Business]) -> set[str]:
     """Fill in the listings that have fresh details, and return their ids.
@@ -39,5 +41,5 @@ def _choose(run: Run, listing: Business, stored: Fields | None) -> Fields:
     age = datetime.fromisoformat(listing["scraped_at"]) - datetime.fromisoformat(details["at"])
     if age > run.current.search.max_age:
         return {}
-    said = {name.rstrip(OUTLINE) for name in said_in(stored)} - SIGHTING_FIELDS
+    said = {name.rstrip(OUTLINE) for name in said_in(stored)} - NEVER_REUSED
     return {"at": details["at"], "fields": {name: stored[name] for name in FIELDS if name in said}}
