@@ -130,15 +130,19 @@ def features(fresh):
 
 def weeks(fresh):
     def row(store):
-        user, city = fresh(store), invent_city(2_000, seed=5)
+        old, city = fresh(store), invent_city(2_000, seed=5)
         with PracticeYelp([city]).serve() as server:
-            times = [measure(crawl_box(user, server, city))[0] for _ in range(50)]
-        return [
-            store,
-            *(f"{t:.2f} s" for t in (times[0], *map(statistics.median, (times[1:6], times[45:])))),
-        ]
 
-    table(["2,000 businesses", "Run 1", "Runs 2 to 6", "Runs 46 to 50"], map(row, STORES))
+            def run(user):
+                return measure(crawl_box(user, server, city))[0]
+
+            for _ in range(49):
+                run(old)
+            # In turn, so that a busy spell slows all three alike.
+            rounds = [(run(young := fresh(store)), run(young), run(old)) for _ in range(5)]
+        return [store, *(f"{statistics.median(t):.2f} s" for t in zip(*rounds, strict=True))]
+
+    table(["2,000 businesses", "Run 1", "Run 2", "Runs 50 to 54"], map(row, STORES))
 
 
 def report(fresh):

@@ -50,7 +50,8 @@ class ArchiveMiddleware(_ForRun):
     Whoever finds an archived answer to be no good asks again with `fetch_again`.
     """
 
-    def process_request(self, request: Request) -> Response | None:
+    async def process_request(self, request: Request) -> Response | None:
+        await self.run.store_keeps_up.wait()
         meta = request.meta
         meta["archived"] = False
         if meta.get("fresh") or "redirect_urls" in meta:

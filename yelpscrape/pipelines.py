@@ -76,15 +76,9 @@ class StorePipeline(_Pipeline):
         self._sightings: list[Sighting] = []
         self._reviews: list[Fields] = []
         self._writes: set[asyncio.Task[None]] = set()
-        # While the store is behind, items wait here in order.
-        self._queue = asyncio.Lock()
         self._timer: asyncio.TimerHandle | None = None
 
-    async def process_item(self, item: Business) -> Fields:
-        if len(self._writes) > BATCHES_IN_HAND or self._queue.locked():
-            async with self._queue:
-                while len(self._writes) > BATCHES_IN_HAND:
-                    await asyncio.wait(self._writes, return_when=asyncio.FIRST_COMPLETED)
+    def process_item(self, item: Business) -> Fields:
         log, figures = self.run.current, self.run.figures
         self._sightings.append(
             Sighting(item, log.label, item.detailed, item.listed_as, item.reused, item.moved_to)
@@ -118,8 +112,15 @@ class StorePipeline(_Pipeline):
         if self._sightings:
             write = asyncio.create_task(self._write(self._sightings, self._reviews))
             self._writes.add(write)
-            write.add_done_callback(self._writes.discard)
+            write.add_done_callback(self._written)
+            if len(self._writes) > BATCHES_IN_HAND:
+                self.run.store_keeps_up.clear()
             self._sightings, self._reviews = [], []
+
+    def _written(self, write: asyncio.Task[None]) -> None:
+        self._writes.discard(write)
+        if len(self._writes) <= BATCHES_IN_HAND:
+            self.run.store_keeps_up.set()
 
     async def _write(self, sightings: list[Sighting], reviews: list[Fields]) -> None:
         try:

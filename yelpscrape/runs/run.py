@@ -83,6 +83,8 @@ class Run:
     attempted_at: str = field(default_factory=timestamp)
     stop: Refusal | None = None
     stopped: asyncio.Event = field(default_factory=asyncio.Event)
+    # While the store is behind, no more is fetched, so records do not pile up in memory.
+    store_keeps_up: asyncio.Event = field(default_factory=asyncio.Event)
     # Faults of the run as a whole: each a cause and the next step.
     problems: list[tuple[str, str]] = field(default_factory=list)
     failures: list[Fields] = field(default_factory=list)
@@ -100,6 +102,7 @@ class Run:
 
     def __post_init__(self) -> None:
         self.current = self.searches[0]
+        self.store_keeps_up.set()
 
     def __str__(self) -> str:
         return self.folder.name

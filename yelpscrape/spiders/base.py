@@ -80,6 +80,7 @@ class RunSpider(Spider):
                     # Lets the engine heed a Ctrl-C.
                     await asyncio.sleep(0)
                 else:
+                    await self.run.store_keeps_up.wait()
                     yield output
 
     def _open(self, given: dict[str, str], scrapyd_job: str | None) -> None:
