@@ -61,6 +61,9 @@ class ProjectCommand(ScrapyCommand):
         except (UserError, OSError) as error:
             print(printable(scrub(f"error: {error}")), file=sys.stderr)
             self.exitcode = 1
+        finally:
+            if "store" in vars(self):
+                self.store.driver.close()
 
     @cached_property
     def store(self) -> "Store":

@@ -129,7 +129,7 @@ class Pager:
         pages, seen, state = list(reading.pages), set(reading.ids), "read"
         others = [sort for sort in self.sorts if sort != ask.sort]
         while not reading.failed and len(seen) < reading.total:
-            if reading.steady and (self.totals_overstated or first.total <= first.size):
+            if reading.steady and self.totals_overstated:
                 break
             if not others:
                 state = "short"
