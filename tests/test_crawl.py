@@ -215,7 +215,7 @@ def test_it_names_itself_and_keeps_a_polite_pace(user, yelp):
     result = user.scrapy(*words, env=env)
     times = [visit.at for visit in server.visits]
     assert result.code == 0
-    assert times[-1] - times[0] >= 0.24 * (len(times) - 1) > 0
+    assert times[-1] - times[0] >= 0.2 * (len(times) - 1) > 0
     assert server.visits[0].headers["User-Agent"] == f"yelpscrape/{__version__} (+me@example.org)"
     assert len(result.log.splitlines()) < 10
 

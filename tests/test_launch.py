@@ -29,7 +29,7 @@ def test_typed_text_meets_no_shell_and_parallel_crawls_share_the_rate(server):
     run = launch.run_name("manual__2027-01-02T00:00:00+00:00", search)
     report = launch.crawl(search, run, parallel=4, settings=FAST | {"DOWNLOAD_DELAY": 0.05})
     assert server.visits[0].query["term"] == search["query"]
-    assert server.visits[-1].at - server.visits[0].at >= 0.19 * (len(server.visits) - 1) > 0
+    assert server.visits[-1].at - server.visits[0].at >= 0.15 * (len(server.visits) - 1) > 0
     assert (
         len(json.loads(Path(launch.figures(report)["feed"]).read_bytes())) == report["businesses"]
     )

@@ -23,7 +23,7 @@ from yelpscrape.sources.pages import Refusal
 from yelpscrape.spiders import run_of
 
 LONGEST_BACKOFF = 60
-LONGEST_HOLD = 300
+SHORTEST_HOLD, LONGEST_HOLD = 0.25, 300
 # Time for a refusal to be recognised before the next request leaves.
 PAUSE_AFTER_ERROR = 0.02
 # How long answers that are on their way, and paid for, are awaited after a stop.
@@ -114,10 +114,9 @@ class Gate:
             )
             asyncio.get_running_loop().call_later(0.1, self.run.halt, reason)
             self._hold(asked)
-        elif asked:
-            self._hold(max(asked, PAUSE_AFTER_ERROR))
-        elif response.status == 429:
-            self._hold(backoff(self._first_backoff, request.meta.get("retry_times", 0)))
+        elif asked or response.status == 429:
+            own = backoff(self._first_backoff, request.meta.get("retry_times", 0))
+            self._hold(max(asked or own, SHORTEST_HOLD))
         self._hold(PAUSE_AFTER_ERROR)
 
     def _hold(self, seconds: float) -> None:
