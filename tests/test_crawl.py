@@ -243,6 +243,8 @@ def test_saved_files_are_merged_and_replayed(user, tmp_path):
     (tmp_path / "gone" / "cut.html.gz").write_bytes(gzip.compress(b"x" * 999)[:-9])
     broken = user.crawl(spider="saved", path=tmp_path / "gone")
     assert (broken.outcome, len(broken.records)) == ((1, "partial"), 3)
+    replay = user.crawl(spider="saved", run=broken.report["run"], offline="true")
+    assert (replay.outcome, len(replay.records)) == ((1, "partial"), 3)
 
 
 def test_the_demo_keeps_to_its_own_store(user):

@@ -46,7 +46,10 @@ class SavedSpider(RunSpider):
 
     def begin(self) -> Iterator[Business | None]:
         run = self.run
-        addresses = sorted(run.archive.addresses()) if run.offline else []
+        if not run.offline:
+            # So that a replay misses the files that could not be archived, or were never reached.
+            run.archive.note("files", [printable(file) for file in self._files])
+        addresses: list[str] = run.archive.recall("files") if run.offline else []
         for file in self._files:
             addresses += self._archive(file)
             yield None
@@ -78,7 +81,9 @@ class SavedSpider(RunSpider):
 
     def _read(self, address: str) -> None:
         kept = self.run.archive.get(address)
-        assert kept
+        if not kept:
+            self.run.fail(address, "not in the run's archive", attempts=0)
+            return
         body = kept.body.removeprefix(b"\xef\xbb\xbf")
         if is_block_page(body):
             self.run.fail(address, BLOCK_PAGE)
