@@ -122,10 +122,11 @@ def test_an_estimate_comes_early_and_a_terminal_gets_a_live_line(user, yelp):
     assert b"is complete" in shown
 
 
-def test_a_map_that_returns_nothing_is_not_a_complete_city(user, yelp, source):
+@pytest.mark.parametrize(("source", "radius"), [("web", None), ("api", None), ("api", "20km")])
+def test_a_map_that_returns_nothing_is_not_a_complete_city(user, yelp, source, radius):
     def only_by_name(visit, shops):
         return [] if visit.query.keys() & {"l", "latitude"} else shops
 
-    result = user.crawl(yelp(500, arrange=only_by_name), source=source)
+    result = user.crawl(yelp(500, arrange=only_by_name), source=source, radius=radius)
     assert (result.outcome, len(result.records)) == ((1, "partial"), 240)
     assert "no map cell returned" in result.report["cause"]

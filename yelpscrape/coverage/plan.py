@@ -146,8 +146,9 @@ class Plan:
             self.area = self.area or cover.ground.bounds
             footprint = cover.ground.footprint
             self.square = round(footprint.scale, 3) if footprint.square else None
-        if cover.belongs:
-            yield from self.pager.cross_check(ask, page, cover.belongs)
+        if not ask.area:
+            counts = cover.belongs or (lambda row: row["id"] in self.pager.taken)
+            yield from self.pager.cross_check(ask, page, counts)
 
     def requests_left(self, requests_each: int) -> int:
         """An estimate. `requests_each` is what the details and reviews of one business take."""
