@@ -15,7 +15,7 @@ from benchmarks.common import table, workspaces
 from tests.harness import pages
 from tests.simulation import PAGE_SIZES, answerer, in_box, simulate
 from yelpscrape.coverage.plan import circle_around
-from yelpscrape.geo import Box, Point
+from yelpscrape.places.geometry import Box, Point
 from yelpscrape.practice.city import city_at, invent_city
 from yelpscrape.practice.finder import FOOTPRINTS
 from yelpscrape.practice.site import PracticeYelp

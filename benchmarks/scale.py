@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.common import measure, table, workspaces
 from tests.harness import FAST, SCRAPY
 from yelpscrape import launch
-from yelpscrape.browser import find_chromium
+from yelpscrape.crawl.browser import find_chromium
 from yelpscrape.practice import web
 from yelpscrape.practice.city import invent_city
 from yelpscrape.practice.http import Reply

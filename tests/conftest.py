@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness import Mongod, Workspace
-from yelpscrape.browser import find_chromium
+from yelpscrape.crawl.browser import find_chromium
 from yelpscrape.errors import UserError
 from yelpscrape.practice.city import invent_city
 from yelpscrape.practice.site import PracticeYelp

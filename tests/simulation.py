@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import ceil
 
 from yelpscrape.coverage.plan import Plan
-from yelpscrape.params import Search
+from yelpscrape.jobs.arguments import Search
 from yelpscrape.practice.finder import TOTALS, Finder
 from yelpscrape.sources import ApiSource, WebSource
 from yelpscrape.sources.pages import CAP, MAX_RADIUS, Page

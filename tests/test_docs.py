@@ -3,8 +3,9 @@
 import re
 
 from tests.harness import ROOT
-from yelpscrape import params, settings
+from yelpscrape import settings
 from yelpscrape.items import FIELDS, REVIEW_FIELDS
+from yelpscrape.jobs import arguments as params
 from yelpscrape.store.driver import TABLES
 
 

@@ -15,7 +15,7 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
 from yelpscrape.errors import UserError
-from yelpscrape.text import printable
+from yelpscrape.utils.text import printable
 
 if TYPE_CHECKING:
     from yelpscrape.runs.catalog import Catalog
@@ -41,7 +41,7 @@ class ProjectCommand(ScrapyCommand):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from yelpscrape import config
-        from yelpscrape.redaction import scrub
+        from yelpscrape.utils.redaction import scrub
 
         if unknown := [word for word in args if word.startswith("-")]:
             raise UsageError(f"unknown option {printable(unknown[0])}")

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from yelpscrape.errors import UserError
-from yelpscrape.redaction import protect
 from yelpscrape.runs.folder import data_folder
 from yelpscrape.store.store import Store, open_store
+from yelpscrape.utils.redaction import protect
 
 # Scrapy imports these even when they are switched off, which takes a quarter of its start-up.
 SLOW_TO_IMPORT = {

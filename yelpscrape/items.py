@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from msgspec import Meta
 
-from yelpscrape.geo import Point
+from yelpscrape.places.geometry import Point
 
 Fields = dict[str, Any]
 

@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from yelpscrape.errors import UserError
-from yelpscrape.redaction import SECRET_SETTINGS
 from yelpscrape.runs.folder import RunFolder, data_folder
+from yelpscrape.utils.redaction import SECRET_SETTINGS
 
 Report = dict[str, Any]
 STOP_SECONDS = 10

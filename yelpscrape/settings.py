@@ -53,13 +53,13 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
     "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
     "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
-    "yelpscrape.middlewares.RobotsMiddleware": 100,
-    "yelpscrape.middlewares.BackoffMiddleware": 550,
-    "yelpscrape.middlewares.RefusalMiddleware": 570,
-    "yelpscrape.decompress.DecompressMiddleware": 590,
+    "yelpscrape.middlewares.archive.RobotsMiddleware": 100,
+    "yelpscrape.middlewares.archive.BackoffMiddleware": 550,
+    "yelpscrape.middlewares.archive.RefusalMiddleware": 570,
+    "yelpscrape.middlewares.decompress.DecompressMiddleware": 590,
     # Between decompression and redirection: it keeps a page as it arrived.
-    "yelpscrape.middlewares.ArchiveMiddleware": 595,
-    "yelpscrape.middlewares.SafeRedirectMiddleware": 600,
+    "yelpscrape.middlewares.archive.ArchiveMiddleware": 595,
+    "yelpscrape.middlewares.archive.SafeRedirectMiddleware": 600,
 }
 # The first three drop responses or requests without a word; the rest are not needed.
 SPIDER_MIDDLEWARES = {
@@ -71,23 +71,23 @@ SPIDER_MIDDLEWARES = {
 }
 REFERRER_POLICY = "no-referrer"
 ITEM_PIPELINES = {
-    "yelpscrape.pipelines.ValidatePipeline": 100,
-    "yelpscrape.pipelines.DeduplicatePipeline": 200,
-    "yelpscrape.pipelines.StorePipeline": 300,
+    "yelpscrape.pipelines.store.ValidatePipeline": 100,
+    "yelpscrape.pipelines.store.DeduplicatePipeline": 200,
+    "yelpscrape.pipelines.store.StorePipeline": 300,
 }
 EXTENSIONS = {
     "scrapy.extensions.logstats.LogStats": None,
     "scrapy.extensions.feedexport.FeedExporter": None,
-    "yelpscrape.feeds.Feeds": 0,
-    "yelpscrape.progress.Progress": 0,
-    "yelpscrape.extensions.RunStats": 0,
+    "yelpscrape.extensions.feeds.Feeds": 0,
+    "yelpscrape.extensions.progress.Progress": 0,
+    "yelpscrape.extensions.stats.RunStats": 0,
 }
 
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_MODE = "append"
 FEED_STORAGES = {
-    "": "yelpscrape.feeds.WholeFileStorage",
-    "file": "yelpscrape.feeds.WholeFileStorage",
+    "": "yelpscrape.extensions.feeds.WholeFileStorage",
+    "file": "yelpscrape.extensions.feeds.WholeFileStorage",
 }
 FEED_EXPORTERS = {
     "json": "yelpscrape.output.exporters.JsonExporter",

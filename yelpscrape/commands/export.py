@@ -2,7 +2,7 @@ import argparse
 from pathlib import Path
 
 from yelpscrape.cli import ProjectCommand
-from yelpscrape.text import counted
+from yelpscrape.utils.text import counted
 
 
 class Command(ProjectCommand):

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 from yelpscrape.cli import ProjectCommand
 from yelpscrape.errors import UserError
-from yelpscrape.text import counted
+from yelpscrape.utils.text import counted
 
 
 class Command(ProjectCommand):
@@ -21,7 +21,7 @@ class Command(ProjectCommand):
 
     def act(self, argument: None, options: argparse.Namespace) -> None:
         from yelpscrape.items import timestamp
-        from yelpscrape.params import duration
+        from yelpscrape.jobs.arguments import duration
         from yelpscrape.runs.prune import prune_archives, prune_records
 
         try:

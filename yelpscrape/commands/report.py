@@ -10,11 +10,11 @@ class Command(ProjectCommand):
     """
 
     def act(self, argument: str | None, options: argparse.Namespace) -> None:
-        from yelpscrape.files import whole_file
         from yelpscrape.output.html import render
         from yelpscrape.runs.changes import sorted_changes
         from yelpscrape.runs.folder import RunFolder
         from yelpscrape.store.selection import Selection
+        from yelpscrape.utils.files import whole_file
 
         report = self.stored_run(argument)
         # A run that never reached the store still has a report.

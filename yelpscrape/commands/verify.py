@@ -2,7 +2,7 @@ import argparse
 
 from yelpscrape.cli import ProjectCommand
 from yelpscrape.errors import UserError
-from yelpscrape.text import counted, printable
+from yelpscrape.utils.text import counted, printable
 
 
 class Command(ProjectCommand):

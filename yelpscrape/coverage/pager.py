@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from math import ceil
 from typing import NamedTuple, TypeVar
 
-from yelpscrape.geo import Area
 from yelpscrape.items import Fields, position
-from yelpscrape.params import Search
+from yelpscrape.jobs.arguments import Search
+from yelpscrape.places.geometry import Area
 from yelpscrape.sources.pages import CAP, Ask, Page
 
 T = TypeVar("T")

@@ -6,12 +6,12 @@ It depends on the arguments and the answers alone, never on the order in which t
 from contextlib import suppress
 from math import ceil, hypot, inf
 
-from yelpscrape import places
-from yelpscrape.coverage.boxes import BoxCover
 from yelpscrape.coverage.pager import Cell, LimitReached, Pager, Steps
+from yelpscrape.coverage.web.boxes import BoxCover
 from yelpscrape.errors import UnknownPlace, UserError
-from yelpscrape.geo import Area, Box, Circle, Point
-from yelpscrape.params import Search
+from yelpscrape.jobs.arguments import Search
+from yelpscrape.places import names as places
+from yelpscrape.places.geometry import Area, Box, Circle, Point
 from yelpscrape.sources import Source
 from yelpscrape.sources.pages import CAP, MAX_RADIUS, Ask, Page
 
@@ -125,7 +125,7 @@ class Plan:
 
     def _cover_with_circles(self, ask: Ask, page: Page) -> Steps[None]:
         # Imported here: numpy and shapely take longer to load than a small search takes to run.
-        from yelpscrape.coverage.circles import CircleCover
+        from yelpscrape.coverage.api.circles import CircleCover
 
         if self.area:
             cover = CircleCover(self.pager, self._steady, self.area.centre)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from yelpscrape.errors import UserError
-from yelpscrape.files import whole_file
 from yelpscrape.items import REVIEW_FIELDS
 from yelpscrape.output import exporters
 from yelpscrape.store.selection import Selection
+from yelpscrape.utils.files import whole_file
 
 FORMATS: dict[str, Callable[..., exporters.Exporter]] = {
     ".xlsx": exporters.XlsxExporter,

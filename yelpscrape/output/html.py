@@ -11,7 +11,7 @@ from msgspec import json
 from yelpscrape.items import Fields
 from yelpscrape.output.table import described
 from yelpscrape.runs.summary import failures_by_cause
-from yelpscrape.text import printable
+from yelpscrape.utils.text import printable
 
 # What the table and the map need of a business, in the order that report.js expects.
 SHOWN = ("name", "rating", "review_count", "price", "street", "city", "phone", "website", "url")

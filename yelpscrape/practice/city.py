@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from math import cos, pi, sin, sqrt
 
-from yelpscrape.geo import Box, Point
+from yelpscrape.places.geometry import Box, Point
 
 FIRST_WORDS = "Amber Blue Copper Drowsy Early Foggy Golden Hidden Iron Jolly Little Velvet".split()
 SECOND_WORDS = "Anchor Badger Comet Ferry Heron Kettle Lantern Meadow Otter Pebble Thistle".split()

@@ -5,7 +5,7 @@ from math import cos, radians
 
 import numpy as np
 
-from yelpscrape.geo import METRES_PER_DEGREE, Area, Box
+from yelpscrape.places.geometry import METRES_PER_DEGREE, Area, Box
 from yelpscrape.practice.city import City, Shop
 
 # The half-side of the searched square as a multiple of the radius; None is a true circle.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from yelpscrape.geo import Area, Box, Circle
+from yelpscrape.places.geometry import Area, Box, Circle
 from yelpscrape.practice import api, web
 from yelpscrape.practice.city import City, Shop, invent_review
 from yelpscrape.practice.finder import TOTALS, Finder

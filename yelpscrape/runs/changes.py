@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from yelpscrape.items import FIELDS, SIGHTING_FIELDS, Fields
-from yelpscrape.places import plain
+from yelpscrape.places.names import plain
 from yelpscrape.runs.run import BY_NAME, SAVED
 from yelpscrape.store.merge import Sighting, filled_in
 from yelpscrape.store.store import Store, batches

@@ -7,10 +7,10 @@ from filelock import FileLock, Timeout
 from msgspec import DecodeError, json
 from platformdirs import user_data_path
 
-from yelpscrape import params
 from yelpscrape.errors import UserError
-from yelpscrape.files import whole_file
 from yelpscrape.items import Fields
+from yelpscrape.jobs import arguments as params
+from yelpscrape.utils.files import whole_file
 
 
 def data_folder(setting: object) -> Path:

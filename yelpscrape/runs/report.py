@@ -3,12 +3,12 @@
 from collections import Counter
 
 from yelpscrape import __version__
-from yelpscrape.geo import Area
 from yelpscrape.items import Fields, timestamp
-from yelpscrape.redaction import scrub
+from yelpscrape.places.geometry import Area
 from yelpscrape.runs.run import Run, SearchLog
 from yelpscrape.sources.pages import CAP
-from yelpscrape.text import counted, printable
+from yelpscrape.utils.redaction import scrub
+from yelpscrape.utils.text import counted, printable
 
 FORMAT = 1
 GOOD = ("complete", "limited")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from yelpscrape.redaction import SECRET_SETTINGS, scrub
 from yelpscrape.runs.run import PROGRAM
-from yelpscrape.text import printable
+from yelpscrape.utils.redaction import SECRET_SETTINGS, scrub
+from yelpscrape.utils.text import printable
 
 # Worth repeating when they were given with -s; secrets only by name.
 REPEATED_SETTINGS = (

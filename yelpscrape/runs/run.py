@@ -11,17 +11,17 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from yelpscrape.errors import StoreError
-from yelpscrape.geo import Area
 from yelpscrape.items import Fields, timestamp
-from yelpscrape.params import Search
-from yelpscrape.redaction import scrub
+from yelpscrape.jobs.arguments import Search
+from yelpscrape.places.geometry import Area
 from yelpscrape.runs.archive import Archive
 from yelpscrape.runs.figures import Figures
 from yelpscrape.runs.folder import RunFolder
 from yelpscrape.sources.pages import Refusal
 from yelpscrape.store.store import Store
 from yelpscrape.store.worker import StoreWorker
-from yelpscrape.text import printable
+from yelpscrape.utils.redaction import scrub
+from yelpscrape.utils.text import printable
 
 T = TypeVar("T")
 logger = logging.getLogger("yelpscrape")

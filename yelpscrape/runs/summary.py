@@ -3,7 +3,7 @@
 from itertools import islice
 
 from yelpscrape.items import Fields
-from yelpscrape.text import counted, printable
+from yelpscrape.utils.text import counted, printable
 
 
 def failures_by_cause(report: Fields) -> dict[str, list[Fields]]:

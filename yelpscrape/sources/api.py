@@ -7,9 +7,9 @@ from urllib.parse import quote, urlencode
 from zoneinfo import ZoneInfo
 
 from yelpscrape.errors import UnknownPlace, Unreadable
-from yelpscrape.geo import Circle
 from yelpscrape.items import Fields, position, timestamp
-from yelpscrape.params import Search
+from yelpscrape.jobs.arguments import Search
+from yelpscrape.places.geometry import Circle
 from yelpscrape.sources.pages import CAP, Ask, Moved, Page, Profile, Refusal
 from yelpscrape.sources.reading import (
     DAY,

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from yelpscrape.geo import Area, Box, Point
 from yelpscrape.items import Fields
+from yelpscrape.places.geometry import Area, Box, Point
 
 CAP = 240
 # The API's largest search radius, in metres.

@@ -13,11 +13,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.settings import BaseSettings
 
-from yelpscrape import config, params
+from yelpscrape import config
 from yelpscrape.errors import StoreError, UserError
-from yelpscrape.feeds import Feeds
+from yelpscrape.extensions.feeds import Feeds
 from yelpscrape.items import Fields, timestamp
-from yelpscrape.job import Job
+from yelpscrape.jobs import arguments as params
+from yelpscrape.jobs.job import Job
 from yelpscrape.runs import report
 from yelpscrape.runs.archive import Archive
 from yelpscrape.runs.folder import RunFolder
@@ -27,7 +28,7 @@ from yelpscrape.sources.pages import Refusal
 from yelpscrape.store.merge import digest
 from yelpscrape.store.store import Store
 from yelpscrape.store.worker import StoreWorker
-from yelpscrape.text import printable
+from yelpscrape.utils.text import printable
 
 
 class RunSpider(Spider):

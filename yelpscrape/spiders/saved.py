@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from yelpscrape import params
 from yelpscrape.errors import UnknownPlace, Unreadable, UserError
 from yelpscrape.items import Business, timestamp
-from yelpscrape.job import Job
+from yelpscrape.jobs import arguments as params
+from yelpscrape.jobs.job import Job
 from yelpscrape.runs.archive import Archived
 from yelpscrape.runs.run import SAVED, SearchLog
 from yelpscrape.sources import ApiSource, WebSource
@@ -18,7 +18,7 @@ from yelpscrape.sources.pages import Page, Profile, Refusal
 from yelpscrape.sources.web import is_block_page
 from yelpscrape.spiders.base import RunSpider
 from yelpscrape.store.merge import overlay
-from yelpscrape.text import printable
+from yelpscrape.utils.text import printable
 
 SUFFIXES = (".html", ".htm", ".json")
 BLOCK_PAGE = "Yelp blocked the request: this is a block page"

@@ -6,18 +6,18 @@ from functools import partial
 from scrapy import Request, signals
 from scrapy.exceptions import DontCloseSpider
 
-from yelpscrape import params
 from yelpscrape.coverage.pager import Find
 from yelpscrape.coverage.plan import Plan
+from yelpscrape.crawl.details import Details
+from yelpscrape.crawl.fetcher import Fetched, FetchingSpider, Outputs
 from yelpscrape.errors import UnknownPlace, Unreadable
-from yelpscrape.geo import Circle
 from yelpscrape.items import Business
-from yelpscrape.job import Job, yelp_job
+from yelpscrape.jobs import arguments as params
+from yelpscrape.jobs.job import Job, yelp_job
+from yelpscrape.places.geometry import Circle
 from yelpscrape.runs.run import BY_NAME, SearchLog, logger
 from yelpscrape.sources.pages import CAP, Ask, Page
-from yelpscrape.spiders.details import Details
-from yelpscrape.spiders.fetching import Fetched, FetchingSpider, Outputs
-from yelpscrape.text import counted, printable
+from yelpscrape.utils.text import counted, printable
 
 SHORTFALLS = {
     "capped": ("still capped at 240 results", "Narrow the search with a category, query or price."),

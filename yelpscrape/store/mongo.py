@@ -9,8 +9,8 @@ from typing import Any
 
 from yelpscrape.errors import StoreError
 from yelpscrape.items import Fields, timestamp
-from yelpscrape.redaction import scrub
 from yelpscrape.store.driver import LAST, TABLES
+from yelpscrape.utils.redaction import scrub
 
 with warnings.catch_warnings():
     # pymongo imports a key type that cryptography has deprecated; users can do nothing about it.

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from yelpscrape.errors import UserError
 from yelpscrape.items import BLANK, FIELDS, REVIEW_FIELDS, Fields
-from yelpscrape.places import plain
+from yelpscrape.places.names import plain
 from yelpscrape.store.store import Store
 
 

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 from yelpscrape.errors import Unreadable
 from yelpscrape.items import Fields
-from yelpscrape.params import Search
+from yelpscrape.jobs.arguments import Search
 from yelpscrape.sources.pages import Ask, Page, Profile, Refusal
 from yelpscrape.sources.reading import reader
 from yelpscrape.sources.web import business, embedded, search

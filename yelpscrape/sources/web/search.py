@@ -5,8 +5,8 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from yelpscrape.errors import UnknownPlace, Unreadable
-from yelpscrape.geo import Box
 from yelpscrape.items import Fields
+from yelpscrape.places.geometry import Box
 from yelpscrape.sources.pages import Page, Place
 from yelpscrape.sources.reading import capped_rows, category, count, dig, optional, row_id, said
 from yelpscrape.sources.web import embedded

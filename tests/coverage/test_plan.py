@@ -1,0 +1,128 @@
+"""Seeded property tests of the map splitting."""
+
+import random
+
+import pytest
+
+from tests.simulation import answerer, simulate
+from yelpscrape.places.geometry import Point
+from yelpscrape.practice.city import city_at, invent_city
+from yelpscrape.practice.finder import FOOTPRINTS, TOTALS
+
+
+def odd_city(seed):
+    """Knots and streets of any size, anywhere on Earth, up to 300 km across."""
+    dice = random.Random(seed)
+    centre = Point(dice.uniform(-60, 68), dice.uniform(-170, 170))
+    reach = 10 ** dice.uniform(2.7, 5.2)
+    positions = []
+    for _ in range(dice.randint(1, 6)):
+        east, north = dice.uniform(-reach, reach), dice.uniform(-reach, reach)
+        across, along = (max(reach * 10 ** dice.uniform(-2.5, -0.3), 60) for _ in range(2))
+        positions += [
+            centre.shifted(dice.gauss(east, across), dice.gauss(north, along))
+            for _ in range(dice.randint(100, 500))
+        ]
+    return city_at(positions, seed=seed)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_every_business_in_the_box_is_found(seed):
+    world = {"footprint": list(FOOTPRINTS)[seed % 3], "totals": list(TOTALS)[seed % 4]}
+    city = odd_city(seed)
+    for result in (simulate(city, **world), simulate(city, "web")):
+        assert (result.found, result.states) == (1, {"read"})
+        assert result.plan.pager.taken == result.wanted
+
+
+@pytest.mark.parametrize(
+    ("footprint", "most"), [("circle", 2.3), ("square", 1.6), ("wide-square", 1.6)]
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_box_takes_few_calls(seed, footprint, most):
+    result = simulate(invent_city(3000, seed, far_off=0.03), footprint=footprint)
+    assert result.found == 1
+    assert result.ratio <= most
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_box_takes_few_pages(seed):
+    result = simulate(invent_city(3000, seed, far_off=0.03), "web")
+    assert result.found == 1
+    assert result.ratio <= 1.25
+
+
+@pytest.mark.parametrize(("totals", "most"), [("honest", 2.5), ("stuck", 3)])
+@pytest.mark.parametrize("footprint", FOOTPRINTS)
+def test_a_place_is_covered_without_its_neighbours(footprint, totals, most):
+    city = invent_city(2500, 11, suburbs=4000, far_off=0.03)
+    result = simulate(city, given_box=False, footprint=footprint, totals=totals)
+    assert result.found >= 0.995
+    assert result.ratio <= most
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_strays_from_across_town_do_not_pass_for_a_wider_footprint(seed):
+    city = invent_city(2000, seed)
+    honest = answerer(city, "api", "circle")
+
+    def answer(ask):
+        page, dice = honest(ask), random.Random(repr(ask))
+        strays = [shop for shop in dice.sample(city.shops, 2) if shop.id not in page.ids]
+        page.rows += [{"id": shop.id, **shop.position._asdict()} for shop in strays]
+        return page
+
+    assert simulate(city, answer=answer).found == 1
+
+
+def test_a_footprint_that_shrinks_is_noticed():
+    city = invent_city(4000, 3)
+    wide, round_ = answerer(city, "api", "wide-square"), answerer(city, "api", "circle")
+    result = simulate(city, answer=lambda ask: (wide if ask.area.radius > 2500 else round_)(ask))
+    assert result.found == 1
+
+
+def test_the_same_answers_give_the_same_plan():
+    first, second = (simulate(invent_city(1500, 5)) for _ in range(2))
+    assert first.asks == second.asks
+
+
+def test_a_resumed_plan_follows_the_searches_that_are_paid_for():
+    city = invent_city(3000, 2)
+    healthy = answerer(city, "api")
+    lost = next(ask for ask in simulate(city).asks[10:] if ask.offset)
+    first = simulate(city, answer=lambda ask: None if ask == lost else healthy(ask))
+    resumed = simulate(city, circles=first.plan.circles)
+    assert "failed" in first.states
+    assert (resumed.found, set(resumed.asks) - set(first.asks)) == (1, set())
+
+
+@pytest.mark.parametrize("source", ["api", "web"])
+@pytest.mark.parametrize(("everywhere", "whole"), [(100, True), (300, False)])
+def test_businesses_that_turn_up_in_every_cell(source, everywhere, whole):
+    city = invent_city(1200, 4)
+    for shop in city.shops[:everywhere]:
+        shop.serves_everywhere, shop.review_count = True, shop.review_count + 10_000
+    result = simulate(city, source, totals="stuck")
+    assert len(result.asks) < 1500
+    assert (result.found == 1 and result.states == {"read"}) if whole else "capped" in result.states
+
+
+@pytest.mark.parametrize("source", ["api", "web"])
+def test_a_crowd_at_one_point_costs_nothing_around_it(source):
+    city = invent_city(1600, 6)
+    crowd, others = city.shops[:900], city.shops[900:]
+    for shop in crowd:
+        shop.position = city.centre.shifted(321, 123)
+    result = simulate(city, source)
+    assert "capped" in result.states
+    assert result.plan.pager.taken >= {shop.id for shop in others}
+    assert len(result.asks) < {"api": 150, "web": 450}[source]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_service_businesses_do_not_pass_for_a_wider_footprint(seed):
+    city = invent_city(900, seed)
+    for shop in city.shops[: 20 + 15 * seed]:
+        shop.serves_everywhere, shop.review_count = True, shop.review_count + 10_000
+    assert simulate(city, footprint=list(FOOTPRINTS)[seed % 2]).found == 1

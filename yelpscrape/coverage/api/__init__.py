@@ -1,0 +1,1 @@
+"""Covering an area with searches that take a centre and a radius."""

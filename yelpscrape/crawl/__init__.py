@@ -1,0 +1,1 @@
+"""Doing a job: driving plans, and fetching details and reviews."""

@@ -1,0 +1,1 @@
+"""Scrapy extensions: a run's outcome, its progress and its feeds."""

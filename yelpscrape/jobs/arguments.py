@@ -1,0 +1,192 @@
+"""The spiders' arguments: their names, their parsing, and the rules between them."""
+
+import difflib
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from yelpscrape.errors import UserError
+from yelpscrape.places.geometry import Box
+
+T = TypeVar("T")
+
+MAX_TEXT = 250
+MAX_SPAN_METRES = 2_000_000
+METRES = {"m": 1.0, "km": 1_000.0, "mi": 1_609.344, "mile": 1_609.344, "miles": 1_609.344}
+SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
+
+
+def text(value: str) -> str:
+    value = " ".join(value.split())
+    if len(value) > MAX_TEXT or re.search("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", value):
+        raise ValueError(f"use plain text of up to {MAX_TEXT} characters")
+    return value
+
+
+def flag(value: str) -> bool:
+    words = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+    if value.lower() not in words:
+        raise ValueError("use true or false")
+    return words[value.lower()]
+
+
+def count_from(least: int) -> Callable[[str], int]:
+    def count(value: str) -> int:
+        # Spreadsheets may write 15 as 15.0. "1.000" could be a thousand, so is refused.
+        whole = re.fullmatch(r"([0-9]{1,9})(?:[.,]00?)?", value)
+        if not whole or int(whole[1]) < least:
+            raise ValueError(f"use a whole number from {least} up, in digits alone")
+        return int(whole[1])
+
+    return count
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    def choice(value: str) -> str:
+        if value.lower() not in choices:
+            raise ValueError(f"use {' or '.join(choices)}")
+        return value.lower()
+
+    return choice
+
+
+def _quantity(value: str, units: Mapping[str, float], examples: str) -> float:
+    match = re.fullmatch(r"([0-9]{1,7}(?:\.[0-9]+|,[0-9]{1,2})?) ?([a-z]+)", value.lower())
+    if not match or match[2] not in units:
+        raise ValueError(f"use a number and a unit, such as {examples}")
+    return float(match[1].replace(",", ".")) * units[match[2]]
+
+
+def distance(value: str) -> int:
+    metres = round(_quantity(value, METRES, "5km, 3mi or 800m"))
+    if not 1 <= metres <= MAX_SPAN_METRES / 2:
+        raise ValueError(f"use 1m to {MAX_SPAN_METRES // 2_000}km")
+    return metres
+
+
+def duration(value: str) -> timedelta:
+    seconds = 0 if value == "0" else _quantity(value, SECONDS, "12h or 30d")
+    return timedelta(seconds=min(seconds, 100 * 365 * SECONDS["d"]))
+
+
+def aliases(value: str) -> str:
+    names = sorted({name.strip().lower() for name in re.split("[,;]", value)} - {""})
+    if not names or not all(re.fullmatch(r"[a-z0-9_-]{1,80}", name) for name in names):
+        raise ValueError("use Yelp category aliases, such as coffee or breakfast_brunch")
+    return text(",".join(names))
+
+
+def price_levels(value: str) -> tuple[int, ...]:
+    parts = re.split(r"[,;\s]+", value)
+    if not all(re.fullmatch(r"[1-4]|\${1,4}", part) for part in parts):
+        raise ValueError("use levels from 1 to 4, such as 1,2")
+    return tuple(sorted({int(part) if part.isdigit() else len(part) for part in parts}))
+
+
+def box(value: str) -> Box:
+    try:
+        west, south, east, north = (float(part) for part in value.strip("[]()").split(","))
+    except ValueError:
+        raise ValueError("use four numbers: west,south,east,north") from None
+    if not (-180 <= west < east <= 180 and -85 <= south < north <= 85):
+        raise ValueError("use west,south,east,north in degrees, each pair in rising order")
+    area = Box(west, south, east, north)
+    if max(area.size) > MAX_SPAN_METRES:
+        raise ValueError(f"a side can be at most {MAX_SPAN_METRES // 1_000} km")
+    return area
+
+
+def run_name(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.+=@-]{0,119}", value) or value.endswith("."):
+        raise ValueError("use up to 120 letters, digits and _ . + = @ -, not starting with a sign")
+    return value
+
+
+def argument(default: T, parse: Callable[[str], T]) -> T:
+    return field(default=default, metadata={"parse": parse})
+
+
+@dataclass(frozen=True)
+class Search:
+    """The arguments that may differ from one search of a run to the next."""
+
+    place: str | None = argument(None, text)
+    query: str | None = argument(None, text)
+    category: str | None = argument(None, aliases)
+    price: tuple[int, ...] = argument((), price_levels)
+    radius: int | None = argument(None, distance)
+    bbox: Box | None = argument(None, box)
+    limit: int | None = argument(None, count_from(1))
+    split: bool = argument(True, flag)
+    sort: str = argument("recommended", one_of("recommended", "rating", "review_count"))
+    details: bool = argument(False, flag)
+    reviews: int = argument(0, count_from(0))
+    max_age: timedelta = argument(timedelta(0), duration)
+
+    @property
+    def key(self) -> str:
+        """Equal for two searches that ask for the same businesses, at any depth or source."""
+        where_and_what = [
+            re.findall(r"[^\s,]+", (words or "").casefold()) for words in (self.place, self.query)
+        ]
+        filters = [self.category, list(self.price), self.radius, list(self.bbox or ())]
+        return hashlib.sha256(repr(where_and_what + filters).encode()).hexdigest()[:16]
+
+    def __str__(self) -> str:
+        return f"{self.query or self.category} in {self.place or 'the box'}"
+
+    def check(self) -> None:
+        if not (self.place or self.bbox):
+            raise UserError('place is missing: add place="Austin, TX", or a bbox')
+        if not (self.query or self.category):
+            raise UserError('query is missing: add query="coffee", or a category')
+        if self.radius and self.bbox:
+            raise UserError("radius and bbox both give the area: keep one")
+        if self.max_age and not self.details:
+            raise UserError("max_age reuses details: add details=true")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments that hold for a whole run."""
+
+    searches: str | None = argument(None, str)
+    businesses: str | None = argument(None, str)
+    source: str | None = argument(None, one_of("web", "api"))
+    browser: bool | None = argument(None, flag)
+    max_requests: int | None = argument(None, count_from(1))
+    run: str | None = argument(None, run_name)
+    offline: bool = argument(False, flag)
+
+
+@dataclass(frozen=True)
+class SavedOptions:
+    path: str | None = argument(None, str)
+    run: str | None = argument(None, run_name)
+    offline: bool = argument(False, flag)
+
+
+def names(*models: type) -> list[str]:
+    return [each.name for model in models for each in fields(model)]
+
+
+def check_names(given: Iterable[str], valid: list[str], noun: str = "argument") -> None:
+    for name in given:
+        if name not in valid:
+            nearest = difflib.get_close_matches(name.lower(), valid, 1, cutoff=0)[0]
+            raise UserError(f"unknown {noun} {name[:80]!r}: did you mean {nearest!r}?")
+
+
+def parse(model: type[T], given: Mapping[str, str]) -> T:
+    """Build the model from those of the given texts that it has a field for."""
+    values: dict[str, Any] = {}
+    for each in fields(model):  # type: ignore[arg-type]
+        if value := given.get(each.name, "").strip():
+            try:
+                values[each.name] = each.metadata["parse"](value)
+            except ValueError as error:
+                raise UserError(f"bad {each.name} {value[:80]!r}: {error}") from None
+    return model(**values)

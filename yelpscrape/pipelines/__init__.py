@@ -1,0 +1,1 @@
+"""Validate, deduplicate, store. What comes out is the flat record that feeds get."""

@@ -1,0 +1,1 @@
+"""What a place is, and shapes on the map. No I/O."""
