@@ -19,7 +19,7 @@ from yelpscrape.places.geometry import Box, Point
 from yelpscrape.practice.city import city_at, invent_city
 from yelpscrape.practice.finder import FOOTPRINTS
 from yelpscrape.practice.site import PracticeYelp
-from yelpscrape.sources.pages import CAP, Ask
+from yelpscrape.sources.pages import CAP, PageQuery
 
 WORLDS = [*(("api", footprint) for footprint in FOOTPRINTS), ("web", "square")]
 TITLES = ["API, circle", "API, square 1.0", "API, square 1.5", "Web"]
@@ -31,12 +31,12 @@ def rival(city, source, footprint, boxes, splits):
         box = boxes.pop()
         area = circle_around(box) if source == "api" else box
         too_wide = getattr(area, "radius", 0) > 40_000
-        read = [] if too_wide else [answer(Ask(area))]
+        read = [] if too_wide else [answer(PageQuery(area))]
         if too_wide or (splits and read[0].total >= CAP):
             boxes += [quarter for half in box.halves() for quarter in half.halves()]
         else:
             offsets = range(read[0].size, min(read[0].total, CAP), read[0].size)
-            read += [answer(Ask(area, offset=offset)) for offset in offsets]
+            read += [answer(PageQuery(area, offset=offset)) for offset in offsets]
         requests += len(read)
         found.update(key for page in read for key in page.ids)
     return requests, found

@@ -32,15 +32,15 @@ SETTINGS = {
 MOST_ATTEMPTS = 25
 
 
-def misbehave(site, dice, tally):
+def misbehave(site, rng, tally):
     def intercept(visit):
-        if dice.random() > 0.12:
+        if rng.random() > 0.12:
             return None
-        kind = dice.choice(["5xx", "5xx", "429", "reset", "cut body", "cut, length hidden", "hang"])
+        kind = rng.choice(["5xx", "5xx", "429", "reset", "cut body", "cut, length hidden", "hang"])
         tally[kind] += 1
         whole = site.answer(visit)
         return {
-            "5xx": Reply(b"", dice.choice([500, 502, 503])),
+            "5xx": Reply(b"", rng.choice([500, 502, 503])),
             "429": Reply(b"", 429),
             "reset": Reply(fault="reset"),
             "cut body": Reply(whole.body, whole.status, whole.headers, "cut"),
@@ -68,20 +68,20 @@ def outcome_of(user, result):
 
 def survive(seed, folder, mongod):
     """Returns a tally of what the crawl went through."""
-    dice, tally = random.Random(seed), Counter()
+    rng, tally = random.Random(seed), Counter()
     size, job = JOBS[seed % len(JOBS)]
     site = PracticeYelp([invent_city(size, seed)])
-    on_mongo = dice.random() < 0.7
+    on_mongo = rng.random() < 0.7
     uri = mongod.new_uri() + "?serverSelectionTimeoutMS=500" if on_mongo else None
     reference, user = Workspace(folder / "unbroken"), Workspace(folder / "broken", uri)
     with site.serve() as server:
         unbroken = reference.crawl(server, **job)
         assert unbroken.code == 0
         site.intercept = misbehave(site, random.Random(seed), tally)
-        strikes = dice.sample(["SIGKILL", "double SIGINT"] + ["killed mongod"] * on_mongo, 2)
+        strikes = rng.sample(["SIGKILL", "double SIGINT"] + ["killed mongod"] * on_mongo, 2)
         while tally["attempts"] < MOST_ATTEMPTS:
             tally["attempts"] += 1
-            due = len(server.visits) + dice.randint(1, unbroken.report["requests"] // 2)
+            due = len(server.visits) + rng.randint(1, unbroken.report["requests"] // 2)
             process = user.start_crawl(server, run="r", settings=SETTINGS, **job)
             while strikes and process.poll() is None and len(server.visits) < due:
                 time.sleep(0.002)

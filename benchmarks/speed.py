@@ -41,9 +41,9 @@ def business_page(shop, number):
         return page.replace(re.search(rb'yelp-biz-id" content="([^"]+)', page)[1], shop.id.encode())
     # As large as a real page: 300 KB of cache, and over a megabyte of markup.
     reviews = [invent_review(shop, n) for n in range(600)]
-    dice = random.Random(number)
+    rng = random.Random(number)
     markup = "".join(
-        f'<div class="c{dice.randrange(300)}"><p>Invented words</p></div>' for _ in range(25_000)
+        f'<div class="c{rng.randrange(300)}"><p>Invented words</p></div>' for _ in range(25_000)
     )
     page = web.business_page(shop, reviews).replace(b"totalCount", b"hiddenCount")
     return page.replace(b"<body>", b"<body>" + markup.encode())

@@ -15,7 +15,7 @@ PAGE_SIZES = {"api": 50, "web": 10}
 @dataclass
 class Simulated:
     plan: Plan
-    asks: list
+    queries: list
     wanted: set
     size: int
 
@@ -26,7 +26,7 @@ class Simulated:
     @property
     def ratio(self):
         """Requests, as a multiple of the fewest that could list the businesses."""
-        return len(self.asks) / ceil(len(self.wanted) / self.size)
+        return len(self.queries) / ceil(len(self.wanted) / self.size)
 
     @property
     def states(self):
@@ -40,11 +40,11 @@ def answerer(city, source, footprint="square", totals="honest"):
         fields = {"id": shop.id, "review_count": shop.review_count, "city": shop.city}
         return fields | shop.position._asdict() if source == "api" else fields
 
-    def answer(ask):
-        assert ask.offset < CAP
-        assert getattr(ask.area, "radius", 0) <= MAX_RADIUS
-        shops = finder.find(ask.area, ask.sort, ask.price)
-        rows = [row(shop) for shop in shops[ask.offset : min(ask.offset + size, CAP)]]
+    def answer(query):
+        assert query.offset < CAP
+        assert getattr(query.area, "radius", 0) <= MAX_RADIUS
+        shops = finder.find(query.area, query.sort, query.price)
+        rows = [row(shop) for shop in shops[query.offset : min(query.offset + size, CAP)]]
         total = TOTALS[totals if source == "api" else "stuck"](len(shops))
         bounds = city.bounds if source == "web" else None
         return Page(rows, total, size, centre=city.centre, bounds=bounds)
@@ -60,13 +60,13 @@ def simulate(city, source="api", *, given_box=True, answer=None, circles=None, *
     answer = answer or answerer(city, source, **world)
     search = Search(city.place, "coffee", bbox=city.bounds if given_box else None)
     plan = Plan(search, ApiSource("") if source == "api" else WebSource(""), circles or [])
-    steps, asks, pages = plan.steps(), [], None
+    steps, queries, pages = plan.steps(), [], None
     try:
         while True:
             wave = steps.send(pages)
-            asks += wave
-            assert len(asks) < 20_000, "the plan does not end"
-            pages = [answer(ask) for ask in wave]
+            queries += wave
+            assert len(queries) < 20_000, "the plan does not end"
+            pages = [answer(query) for query in wave]
     except StopIteration:
         wanted = in_box(city) if given_box else {s.id for s in city.shops if s.city == city.name}
-        return Simulated(plan, asks, wanted, PAGE_SIZES[source])
+        return Simulated(plan, queries, wanted, PAGE_SIZES[source])

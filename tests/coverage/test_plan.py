@@ -12,16 +12,16 @@ from yelpscrape.practice.finder import FOOTPRINTS, TOTALS
 
 def odd_city(seed):
     """Knots and streets of any size, anywhere on Earth, up to 300 km across."""
-    dice = random.Random(seed)
-    centre = Point(dice.uniform(-60, 68), dice.uniform(-170, 170))
-    reach = 10 ** dice.uniform(2.7, 5.2)
+    rng = random.Random(seed)
+    centre = Point(rng.uniform(-60, 68), rng.uniform(-170, 170))
+    reach = 10 ** rng.uniform(2.7, 5.2)
     positions = []
-    for _ in range(dice.randint(1, 6)):
-        east, north = dice.uniform(-reach, reach), dice.uniform(-reach, reach)
-        across, along = (max(reach * 10 ** dice.uniform(-2.5, -0.3), 60) for _ in range(2))
+    for _ in range(rng.randint(1, 6)):
+        east, north = rng.uniform(-reach, reach), rng.uniform(-reach, reach)
+        across, along = (max(reach * 10 ** rng.uniform(-2.5, -0.3), 60) for _ in range(2))
         positions += [
-            centre.shifted(dice.gauss(east, across), dice.gauss(north, along))
-            for _ in range(dice.randint(100, 500))
+            centre.shifted(rng.gauss(east, across), rng.gauss(north, along))
+            for _ in range(rng.randint(100, 500))
         ]
     return city_at(positions, seed=seed)
 
@@ -66,9 +66,9 @@ def test_strays_from_across_town_do_not_pass_for_a_wider_footprint(seed):
     city = invent_city(2000, seed)
     honest = answerer(city, "api", "circle")
 
-    def answer(ask):
-        page, dice = honest(ask), random.Random(repr(ask))
-        strays = [shop for shop in dice.sample(city.shops, 2) if shop.id not in page.ids]
+    def answer(query):
+        page, rng = honest(query), random.Random(repr(query))
+        strays = [shop for shop in rng.sample(city.shops, 2) if shop.id not in page.ids]
         page.rows += [{"id": shop.id, **shop.position._asdict()} for shop in strays]
         return page
 
@@ -78,23 +78,25 @@ def test_strays_from_across_town_do_not_pass_for_a_wider_footprint(seed):
 def test_a_footprint_that_shrinks_is_noticed():
     city = invent_city(4000, 3)
     wide, round_ = answerer(city, "api", "wide-square"), answerer(city, "api", "circle")
-    result = simulate(city, answer=lambda ask: (wide if ask.area.radius > 2500 else round_)(ask))
+    result = simulate(
+        city, answer=lambda query: (wide if query.area.radius > 2500 else round_)(query)
+    )
     assert result.found == 1
 
 
 def test_the_same_answers_give_the_same_plan():
     first, second = (simulate(invent_city(1500, 5)) for _ in range(2))
-    assert first.asks == second.asks
+    assert first.queries == second.queries
 
 
 def test_a_resumed_plan_follows_the_searches_that_are_paid_for():
     city = invent_city(3000, 2)
     healthy = answerer(city, "api")
-    lost = next(ask for ask in simulate(city).asks[10:] if ask.offset)
-    first = simulate(city, answer=lambda ask: None if ask == lost else healthy(ask))
+    lost = next(query for query in simulate(city).queries[10:] if query.offset)
+    first = simulate(city, answer=lambda query: None if query == lost else healthy(query))
     resumed = simulate(city, circles=first.plan.circles)
     assert "failed" in first.states
-    assert (resumed.found, set(resumed.asks) - set(first.asks)) == (1, set())
+    assert (resumed.found, set(resumed.queries) - set(first.queries)) == (1, set())
 
 
 @pytest.mark.parametrize("source", ["api", "web"])
@@ -104,7 +106,7 @@ def test_businesses_that_turn_up_in_every_cell(source, everywhere, whole):
     for shop in city.shops[:everywhere]:
         shop.serves_everywhere, shop.review_count = True, shop.review_count + 10_000
     result = simulate(city, source, totals="stuck")
-    assert len(result.asks) < 1500
+    assert len(result.queries) < 1500
     assert (result.found == 1 and result.states == {"read"}) if whole else "capped" in result.states
 
 
@@ -117,7 +119,7 @@ def test_a_crowd_at_one_point_costs_nothing_around_it(source):
     result = simulate(city, source)
     assert "capped" in result.states
     assert result.plan.pager.taken >= {shop.id for shop in others}
-    assert len(result.asks) < {"api": 150, "web": 450}[source]
+    assert len(result.queries) < {"api": 150, "web": 450}[source]
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -16,7 +16,7 @@ from yelpscrape.places import names as places
 from yelpscrape.practice import api, web
 from yelpscrape.practice.city import invent_city, invent_review
 from yelpscrape.sources import ApiSource, WebSource
-from yelpscrape.sources.pages import Page, Profile
+from yelpscrape.sources.pages import BusinessDetails, Page
 from yelpscrape.sources.validation import Rejected, clean_business, clean_review
 from yelpscrape.store.merge import Sighting, merge, overlay
 
@@ -46,35 +46,33 @@ ODD = [
 ODD += [{"__ref": "ROOT_QUERY"}, [{"title": []}], "http://[", "9999-99-99"]
 
 
-def damaged_data(data, dice):
+def damaged_data(data, rng):
     data = copy.deepcopy(json.loads(json.dumps(data)))
-    for _ in range(dice.randint(1, 3)):
+    for _ in range(rng.randint(1, 3)):
         spots, nodes = [], [data]
         for node in nodes:
             for key in node if isinstance(node, dict) else range(len(node)):
                 spots.append((node, key))
                 nodes += [node[key]] if isinstance(node[key], dict | list) else []
         if spots:
-            node, key = dice.choice(spots)
-            node[key] = copy.deepcopy(dice.choice(ODD))
-            if dice.random() < 0.2:
+            node, key = rng.choice(spots)
+            node[key] = copy.deepcopy(rng.choice(ODD))
+            if rng.random() < 0.2:
                 del node[key]
     return data
 
 
-def damaged_bytes(body, dice):
-    start = dice.randrange(len(body))
-    end = start + dice.choice([0, 1, 20, len(body)])
+def damaged_bytes(body, rng):
+    start = rng.randrange(len(body))
+    end = start + rng.choice([0, 1, 20, len(body)])
     return (
-        body[:start]
-        + dice.choice([b"", b'"', b"\xff", b"<", b"[" * 5000, b"&", b"\\"])
-        + body[end:]
+        body[:start] + rng.choice([b"", b'"', b"\xff", b"<", b"[" * 5000, b"&", b"\\"]) + body[end:]
     )
 
 
-def bodies(kind, dice, monkeypatch):
+def bodies(kind, rng, monkeypatch):
     """A reader, and a body for it whose data is damaged half of the time."""
-    damage = partial(damaged_data, dice=dice) if dice.random() < 0.6 else lambda data: data
+    damage = partial(damaged_data, rng=rng) if rng.random() < 0.6 else lambda data: data
     api_bodies = {
         "api-search": {"businesses": [api.business(s) for s in CITY.shops], "total": 3},
         "api-details": api.business(SHOP, detailed=True),
@@ -101,7 +99,7 @@ def use(answer):
             places.check(CITY.place, answer)
         assert len(set(answer.ids)) <= len(answer.rows) and answer.size > 0
     rows = answer.rows if isinstance(answer, Page) else [overlay(LISTING, answer.fields)]
-    for review in (answer.reviews if isinstance(answer, Profile) else None) or ():
+    for review in (answer.reviews if isinstance(answer, BusinessDetails) else None) or ():
         with suppress(Rejected):
             review["business_id"] = SHOP.id
             clean_review(review)
@@ -121,13 +119,13 @@ def use(answer):
 def test_damaged_bodies(kind, monkeypatch):
     outcomes = set()
     for seed in range(int(os.environ.get("YELP_FUZZ_SEEDS", 400))):
-        dice = random.Random(seed)
+        rng = random.Random(seed)
         try:
-            read, body = bodies(kind, dice, monkeypatch)
+            read, body = bodies(kind, rng, monkeypatch)
         except (TypeError, IndexError, KeyError):
             continue  # The damage hit the scaffolding around the data.
         try:
-            answer = read(200, damaged_bytes(body, dice) if dice.random() < 0.4 else body)
+            answer = read(200, damaged_bytes(body, rng) if rng.random() < 0.4 else body)
         except (Unreadable, UnknownPlace):
             outcomes.add("unreadable")
         else:

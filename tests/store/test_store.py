@@ -27,16 +27,16 @@ VALUES = {
 
 
 def sightings(seed, business="one", count=7):
-    dice = random.Random(seed)
-    for minute in dice.sample(range(60), count):
-        fields = {name: dice.choice(v) for name, v in VALUES.items() if dice.random() < 0.6}
+    rng = random.Random(seed)
+    for minute in rng.sample(range(60), count):
+        fields = {name: rng.choice(v) for name, v in VALUES.items() if rng.random() < 0.6}
         fields |= {
             "id": invent_id(business),
             "name": business,
-            "source": dice.choice(["web", "api"]),
+            "source": rng.choice(["web", "api"]),
         }
         fields["scraped_at"] = f"2027-01-01T00:{minute:02}:00.000Z"
-        yield Sighting(fields, {"key": dice.choice("abc")}, detailed=dice.random() < 0.5)
+        yield Sighting(fields, {"key": rng.choice("abc")}, detailed=rng.random() < 0.5)
 
 
 @pytest.mark.parametrize("seed", range(0, 300, 100))

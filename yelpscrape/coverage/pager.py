@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeVar
 from yelpscrape.items import Fields, position
 from yelpscrape.jobs.arguments import Search
 from yelpscrape.places.geometry import Area
-from yelpscrape.sources.pages import CAP, Ask, Page
+from yelpscrape.sources.pages import CAP, Page, PageQuery
 
 T = TypeVar("T")
 # A plan yields the pages that it wants next, and is sent them; a page that failed is None.
-Steps = Generator[list[Ask], list[Page | None], T]
+Steps = Generator[list[PageQuery], list[Page | None], T]
 
 PAGES_AT_ONCE = 8
 PRICES = (1, 2, 3, 4)
@@ -26,7 +26,7 @@ class LimitReached(Exception):
     """Unwinds the plan once the search has as many businesses as were asked for."""
 
 
-class Find(NamedTuple):
+class Hit(NamedTuple):
     row: Fields
     page: Page
     rank: int | None
@@ -66,11 +66,11 @@ class Pager:
         self.search = search
         self.sorts = sorts
         self.area: Area | None = search.bbox
-        self.finds: list[Find] = []
+        self.hits: list[Hit] = []
         self.taken: set[str] = set()
         self.outside: set[str] = set()
         self.cells: list[Cell] = []
-        self.ranked: Ask | None = None
+        self.ranked: PageQuery | None = None
         # While the map is being split: a guess at how many businesses are still to come.
         self.unseen: float | None = None
         self.cut_by_limit = False
@@ -78,27 +78,29 @@ class Pager:
         # Rows on failed pages count towards the limit, so that a resumed run takes the same ones.
         self._lost = 0
 
-    def fetch(self, ask: Ask) -> Steps[Page | None]:
+    def fetch(self, query: PageQuery) -> Steps[Page | None]:
         self._check_limit()
-        [page] = yield [ask]
+        [page] = yield [query]
         if page:
-            self.take(ask, page)
+            self.take(query, page)
         return page
 
-    def take(self, ask: Ask, page: Page) -> None:
-        ranked = ask._replace(offset=0) == self.ranked
-        for rank, row in enumerate(page.rows, ask.offset + 1):
+    def take(self, query: PageQuery, page: Page) -> None:
+        ranked = query._replace(offset=0) == self.ranked
+        for rank, row in enumerate(page.rows, query.offset + 1):
             if row["id"] in self.taken:
                 continue
             if self.area and (point := position(row)) and not self.area.holds(point):
                 self.outside.add(row["id"])
             elif self._room() > 0:
                 self.taken.add(row["id"])
-                self.finds.append(Find(row, page, rank if ranked else None))
+                self.hits.append(Hit(row, page, rank if ranked else None))
             else:
                 self.cut_by_limit = True
 
-    def page_through(self, ask: Ask, first: Page, known: Set[str] = frozenset()) -> Steps[Pass]:
+    def page_through(
+        self, query: PageQuery, first: Page, known: Set[str] = frozenset()
+    ) -> Steps[Pass]:
         """Read on from the first page. `known` is what earlier passes over the area saw."""
         reading = Pass([first], first.total, set(first.ids))
         offset = first.size
@@ -110,8 +112,8 @@ class Pager:
             self._check_limit()
             at_once = min(ceil(min(missing, self._room()) / first.size), PAGES_AT_ONCE)
             offsets = range(offset, min(reading.total, CAP), first.size)[:at_once]
-            asks = [ask._replace(offset=start) for start in offsets]
-            for each, page in zip(asks, (yield asks), strict=True):
+            queries = [query._replace(offset=start) for start in offsets]
+            for each, page in zip(queries, (yield queries), strict=True):
                 if page is None:
                     reading.failed = True
                     self._lost += first.size
@@ -123,18 +125,18 @@ class Pager:
             offset = offsets[-1] + first.size
         return reading
 
-    def read(self, ask: Ask, first: Page) -> Steps[list[Page]]:
+    def read(self, query: PageQuery, first: Page) -> Steps[list[Page]]:
         """Read an area that is under the cap."""
-        reading = yield from self.page_through(ask, first)
+        reading = yield from self.page_through(query, first)
         pages, seen, state = list(reading.pages), set(reading.ids), "read"
-        others = [sort for sort in self.sorts if sort != ask.sort]
+        others = [sort for sort in self.sorts if sort != query.sort]
         while not reading.failed and len(seen) < reading.total:
             if reading.steady and self.totals_overstated:
                 break
             if not others:
                 state = "short"
                 break
-            reading = yield from self._pass(ask._replace(sort=others.pop(0)), seen)
+            reading = yield from self._pass(query._replace(sort=others.pop(0)), seen)
             pages += reading.pages
             agrees = reading.ids == seen
             seen |= reading.ids
@@ -143,18 +145,18 @@ class Pager:
             elif agrees and reading.total - len(seen) <= max(2, reading.total // 10):
                 # Two orders list the very same businesses, so the total counts the repeats.
                 break
-        self.cells.append(Cell(ask.area, "failed" if reading.failed else state))
+        self.cells.append(Cell(query.area, "failed" if reading.failed else state))
         return pages
 
-    def exhaust(self, ask: Ask, first: Page) -> Steps[list[Page]]:
+    def exhaust(self, query: PageQuery, first: Page) -> Steps[list[Page]]:
         """Get what other orders and filters can reach in a capped area that can't be split."""
-        reading = yield from self.page_through(ask, first)
+        reading = yield from self.page_through(query, first)
         pages, seen = list(reading.pages), set(reading.ids)
         exact = CAP < first.total < EXACT_BELOW
-        prices = ask.price or PRICES
-        variants = [ask._replace(sort=sort) for sort in self.sorts if sort != ask.sort]
+        prices = query.price or PRICES
+        variants = [query._replace(sort=sort) for sort in self.sorts if sort != query.sort]
         if len(prices) > 1:
-            variants += [ask._replace(price=(price,)) for price in prices]
+            variants += [query._replace(price=(price,)) for price in prices]
         for variant in variants:
             if exact and len(seen) == first.total:
                 break
@@ -162,24 +164,26 @@ class Pager:
             pages += reading.pages
             seen |= reading.ids
         whole = exact and len(seen) == first.total
-        self.cells.append(Cell(ask.area, "read" if whole else "capped"))
+        self.cells.append(Cell(query.area, "read" if whole else "capped"))
         return pages
 
-    def cross_check(self, ask: Ask, first: Page, counts: Callable[[Fields], bool]) -> Steps[None]:
+    def cross_check(
+        self, query: PageQuery, first: Page, counts: Callable[[Fields], bool]
+    ) -> Steps[None]:
         """A capped search whose cells held less than the cap is read itself, to see why."""
         mapped = self.taken | self.outside
         if len(mapped) >= CAP or any(cell.state != "read" for cell in self.cells):
             return
-        reading = yield from self.page_through(ask, first)
+        reading = yield from self.page_through(query, first)
         rows = [row for page in reading.pages for row in page.rows]
         if len(rows) > 0.9 * CAP and any(row["id"] not in mapped and counts(row) for row in rows):
-            self.cells.append(Cell(ask.area, "unmapped"))
+            self.cells.append(Cell(query.area, "unmapped"))
 
-    def _pass(self, ask: Ask, known: Set[str] = frozenset()) -> Steps[Pass]:
-        first = yield from self.fetch(ask)
+    def _pass(self, query: PageQuery, known: Set[str] = frozenset()) -> Steps[Pass]:
+        first = yield from self.fetch(query)
         if first is None:
             return Pass([], 0, failed=True)
-        return (yield from self.page_through(ask, first, known))
+        return (yield from self.page_through(query, first, known))
 
     def _room(self) -> float:
         limit = self.search.limit

@@ -12,7 +12,7 @@ from yelpscrape.crawl.reuse import reuse_details
 from yelpscrape.crawl.reviews import REVIEWS_A_PAGE, Reviews
 from yelpscrape.items import ID_PATTERN, SIGHTING_FIELDS, Business, Fields, position
 from yelpscrape.places.geometry import Area
-from yelpscrape.sources.pages import Moved, Profile
+from yelpscrape.sources.pages import BusinessDetails, Moved
 from yelpscrape.store.merge import identity, overlay
 
 # Above search pages, so that listings do not pile up in memory.
@@ -77,13 +77,17 @@ class Details:
         return self.spider.fetch(source.business_url(trail[-1]), read, then, PRIORITY)
 
     def _got(
-        self, listing: Business, trail: list[str], answer: Profile | Moved | None, fetched: Fetched
+        self,
+        listing: Business,
+        trail: list[str],
+        answer: BusinessDetails | Moved | None,
+        fetched: Fetched,
     ) -> Outputs:
         run, hint = self.spider.run, listing.country_hint
         if isinstance(answer, Moved) and len(trail) <= MOST_MOVES:
             yield self._ask(listing, [*trail, answer.new_id])
             return
-        if not isinstance(answer, Profile):
+        if not isinstance(answer, BusinessDetails):
             if answer:
                 run.fail(fetched.url, "the business keeps moving", 301)
             yield from self._finish(listing)
@@ -111,7 +115,7 @@ class Details:
         else:
             yield from self._reviews.from_page(business, 0, answer, fetched)
 
-    def _known_as(self, trail: list[str], answer: Profile) -> Fields | None:
+    def _known_as(self, trail: list[str], answer: BusinessDetails) -> Fields | None:
         """The business that a typed id or alias stood for, if it now leads to another."""
         run, typed = self.spider.run, trail[0]
         if typed in (answer.fields["id"], answer.fields.get("alias")):

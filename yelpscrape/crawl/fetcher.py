@@ -13,7 +13,7 @@ from yelpscrape.errors import UnknownPlace, Unreadable
 from yelpscrape.items import Business
 from yelpscrape.jobs.job import Job
 from yelpscrape.sources import ApiSource, Source, WebSource
-from yelpscrape.sources.pages import Refusal
+from yelpscrape.sources.pages import StopReason
 from yelpscrape.spiders.base import RunSpider
 
 T = TypeVar("T")
@@ -91,7 +91,7 @@ class FetchingSpider(RunSpider):
             settings.setdict({"RETRY_ENABLED": False, "REDIRECT_ENABLED": False}, "cmdline")
         else:
             settings["DOWNLOAD_HANDLERS_BY_NAME"].set(
-                "gate", "yelpscrape.middlewares.rate_limit.Gate", "spider"
+                "gate", "yelpscrape.middlewares.rate_limit.RateLimitHandler", "spider"
             )
 
     def fetch(
@@ -160,7 +160,7 @@ class FetchingSpider(RunSpider):
         self._failures_in_a_row = self._failures_in_a_row + 1 if failed else 0
         if self._failures_in_a_row >= DOWN_AFTER and not self.run.offline:
             cause = f"Yelp seems to be down: {DOWN_AFTER} URLs in a row failed"
-            self.run.halt(Refusal("interrupted", cause, "Try again later."))
+            self.run.request_stop(StopReason("interrupted", cause, "Try again later."))
 
     @staticmethod
     def cause_of(error: BaseException) -> str:

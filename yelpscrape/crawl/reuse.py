@@ -4,7 +4,7 @@ from datetime import datetime
 
 from yelpscrape.items import FIELDS, SIGHTING_FIELDS, Business, Fields
 from yelpscrape.runs.run import Run
-from yelpscrape.store.merge import OUTLINE, filled_in, identity, said_in
+from yelpscrape.store.merge import OUTLINE, field_times_in, filled_in, identity
 
 NEVER_REUSED = SIGHTING_FIELDS | {"rating", "review_count"}
 
@@ -41,5 +41,5 @@ def _choose(run: Run, listing: Business, stored: Fields | None) -> Fields:
     age = datetime.fromisoformat(listing["scraped_at"]) - datetime.fromisoformat(details["at"])
     if age > run.current.search.max_age:
         return {}
-    said = {name.rstrip(OUTLINE) for name in said_in(stored)} - NEVER_REUSED
+    said = {name.rstrip(OUTLINE) for name in field_times_in(stored)} - NEVER_REUSED
     return {"at": details["at"], "fields": {name: stored[name] for name in FIELDS if name in said}}

@@ -8,7 +8,7 @@ from scrapy import Request
 
 from yelpscrape.crawl.fetcher import Fetched, FetchingSpider, Outputs
 from yelpscrape.items import Business
-from yelpscrape.sources.pages import Profile
+from yelpscrape.sources.pages import BusinessDetails
 
 # Above details, so that a business that is begun is soon done.
 PRIORITY = 20
@@ -30,7 +30,7 @@ class Reviews:
         return bool(self.spider.run.current.search.reviews and business.get("review_count") != 0)
 
     def from_page(
-        self, business: Business, offset: int, page: Profile | None, fetched: Fetched
+        self, business: Business, offset: int, page: BusinessDetails | None, fetched: Fetched
     ) -> Outputs:
         if page and page.reviews is None and self.wanted_for(business):
             self.spider.run.note(LIGHT_PAGES)
@@ -56,14 +56,17 @@ class Reviews:
         return self._ask(business, 0, partial(self._got_excerpts, business))
 
     def _ask(
-        self, business: Business, offset: int, then: Callable[[Profile | None, Fetched], Outputs]
+        self,
+        business: Business,
+        offset: int,
+        then: Callable[[BusinessDetails | None, Fetched], Outputs],
     ) -> Request:
         source = self.spider.source
         url = source.reviews_url(source.reference(business), offset)
         return self.spider.fetch(url, source.read_reviews, then, PRIORITY)
 
     def _got_excerpts(
-        self, business: Business, answer: Profile | None, fetched: Fetched
+        self, business: Business, answer: BusinessDetails | None, fetched: Fetched
     ) -> Outputs:
         run = self.spider.run
         self._keep(business, answer, fetched)
@@ -81,7 +84,7 @@ class Reviews:
         for each in waiting:
             yield from self.from_api(each)
 
-    def _keep(self, business: Business, answer: Profile | None, fetched: Fetched) -> bool:
+    def _keep(self, business: Business, answer: BusinessDetails | None, fetched: Fetched) -> bool:
         """Whether the answer had any review that was new."""
         stamp = {"source": business["source"], "scraped_at": fetched.at}
         given = [review | stamp for review in (answer and answer.reviews) or ()]

@@ -16,7 +16,7 @@ from yelpscrape.runs.changes import KINDS, changes, has_past
 from yelpscrape.runs.collapse import collapse
 from yelpscrape.runs.run import BY_NAME, SAVED, logger
 from yelpscrape.runs.summary import summary
-from yelpscrape.sources.pages import Refusal
+from yelpscrape.sources.pages import StopReason
 from yelpscrape.spiders import run_of
 from yelpscrape.store.store import Store
 from yelpscrape.store.verify import mismatches
@@ -51,7 +51,7 @@ class RunStats:
             progress.close()
         if reason != "finished":
             by = "" if reason == "shutdown" else f" ({reason})"
-            run.halt(Refusal("interrupted", f"it was told to stop{by}"))
+            run.request_stop(StopReason("interrupted", f"it was told to stop{by}"))
         await self._with_store(self._verify)
         if feeds := self.crawler.get_extension(Feeds):
             await feeds.finish(even_if_empty=report.verdict(run)[0] in report.GOOD)

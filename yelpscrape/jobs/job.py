@@ -47,7 +47,7 @@ class Job:
         return bool(params.parse(Options, self.arguments).browser)
 
     @property
-    def meaning(self) -> str:
+    def fingerprint(self) -> str:
         """Equal for two jobs that ask for the same."""
         if self.spider == "saved":
             return repr(self.arguments)

@@ -19,7 +19,7 @@ from yelpscrape.crawl.fetcher import FetchingSpider, attempts, fetch_again
 from yelpscrape.items import timestamp
 from yelpscrape.middlewares.rate_limit import Stopped, backoff, wait
 from yelpscrape.runs.archive import Archived, address_of
-from yelpscrape.sources.pages import Refusal
+from yelpscrape.sources.pages import StopReason
 from yelpscrape.sources.web import BLOCK_ADDRESSES, DISALLOWED
 from yelpscrape.spiders import run_of
 from yelpscrape.utils.redaction import scrub, scrub_body
@@ -74,7 +74,7 @@ class ArchiveMiddleware(_ForRun):
                 self.run.archive.put(address_of(first_url), kept)
             except sqlite3.Error as error:
                 cause = f"can't write {self.run.archive.path}: {error}"
-                self.run.halt(Refusal("interrupted", cause, "Free some disk space."))
+                self.run.request_stop(StopReason("interrupted", cause, "Free some disk space."))
                 raise Stopped from None
         return response
 
@@ -103,7 +103,7 @@ class RefusalMiddleware(_ForRun):
             return fetch_again(request)
         if refusal.outcome == "refused":
             self.run.fail(request.url, refusal.cause, response.status, attempts(request))
-        self.run.halt(refusal)
+        self.run.request_stop(refusal)
         raise Stopped
 
 
@@ -151,7 +151,7 @@ class RobotsMiddleware(RobotsTxtMiddleware):
         except IgnoreRequest:
             self.run.fail(request.url, "forbidden by robots.txt", attempts=0)
             self.run.archive.forget("/robots.txt")
-            self.run.halt(DISALLOWED)
+            self.run.request_stop(DISALLOWED)
             raise Stopped from None
 
     async def process_response(self, request: Request, response: Response) -> Response:  # type: ignore[override]
@@ -168,7 +168,7 @@ class RobotsMiddleware(RobotsTxtMiddleware):
     def _unread(self, request: Request, cause: str, status: int | None = None) -> None:
         if not self.run.stop:
             self.run.fail(request.url, cause, status, attempts(request))
-        self.run.halt(Refusal("interrupted", f"robots.txt could not be read: {cause}"))
+        self.run.request_stop(StopReason("interrupted", f"robots.txt could not be read: {cause}"))
         raise Stopped
 
 

@@ -19,7 +19,7 @@ from scrapy.http import Headers, Response
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from yelpscrape.runs.run import Run
-from yelpscrape.sources.pages import Refusal
+from yelpscrape.sources.pages import StopReason
 from yelpscrape.spiders import run_of
 
 LONGEST_BACKOFF = 60
@@ -59,13 +59,13 @@ def retry_after(headers: Headers) -> float | None:
         return None
 
 
-class Gate:
+class RateLimitHandler:
     lazy = False
 
     def __init__(self, crawler: Crawler) -> None:
         self.crawler, self.run = crawler, run_of(crawler)
         settings = crawler.settings
-        self._wire = build_from_crawler(load_object(settings["YELP_DOWNLOAD_HANDLER"]), crawler)
+        self._inner = build_from_crawler(load_object(settings["YELP_DOWNLOAD_HANDLER"]), crawler)
         self._budget = settings.getint("YELP_MAX_REQUESTS")
         self._first_backoff = settings.getfloat("YELP_BACKOFF_SECONDS")
         self._spacing = settings.getfloat("DOWNLOAD_DELAY")
@@ -87,32 +87,34 @@ class Gate:
             # Those who waited leave one by one.
             self._hold(self._spacing)
         if self._budget and self.run.requests >= self._budget:
-            self.run.halt(Refusal("interrupted", f"max_requests={self._budget} is spent"))
+            self.run.request_stop(
+                StopReason("interrupted", f"max_requests={self._budget} is spent")
+            )
         if self.run.stop:
             raise Stopped
         self.run.requests += 1
         self._in_flight += 1
         try:
-            response: Response = await self._wire.download_request(request)
+            response: Response = await self._inner.download_request(request)
         finally:
             self._in_flight -= 1
         if response.status != 200:
-            self._heed(request, response)
+            self._apply_backoff(request, response)
         return response
 
     async def close(self) -> None:
         if self._watcher:
             self._watcher.cancel()
-        await self._wire.close()
+        await self._inner.close()
 
-    def _heed(self, request: Request, response: Response) -> None:
+    def _apply_backoff(self, request: Request, response: Response) -> None:
         asked = retry_after(response.headers) if response.status in (429, 503) else None
         if asked and asked > LONGEST_HOLD:
             # The API's own word on a spent quota is better, and follows within this pause.
-            reason = Refusal(
+            reason = StopReason(
                 "interrupted", f"Yelp asks for a pause of {asked:,.0f} s (Retry-After)"
             )
-            asyncio.get_running_loop().call_later(0.1, self.run.halt, reason)
+            asyncio.get_running_loop().call_later(0.1, self.run.request_stop, reason)
             self._hold(asked)
         elif asked or response.status == 429:
             own = backoff(self._first_backoff, request.meta.get("retry_times", 0))
@@ -133,8 +135,8 @@ class Gate:
         if not self.run.stop and not engine.downloader.active:
             return
         if not self.run.stop:
-            self.run.halt(Refusal("interrupted", "it was told to stop"))
-            self.run.store.patience = 0
+            self.run.request_stop(StopReason("interrupted", "it was told to stop"))
+            self.run.store.timeout = 0
         spent = self._budget and self.run.requests >= self._budget
         deadline = time.monotonic() + GRACE
         while self._in_flight and (time.monotonic() < deadline or (spent and engine.running)):

@@ -59,26 +59,26 @@ def invent_id(seed: str) -> str:
 
 
 def invent_shop(seed: str, position: Point | None, city: str) -> Shop:
-    dice = random.Random(seed)
-    kinds = dice.choices(list(KINDS), weights=(8, 5, 3, 1, 2), k=2)
-    name = f"{dice.choice(FIRST_WORDS)} {dice.choice(SECOND_WORDS)} {KINDS[kinds[0]][1]}"
+    rng = random.Random(seed)
+    kinds = rng.choices(list(KINDS), weights=(8, 5, 3, 1, 2), k=2)
+    name = f"{rng.choice(FIRST_WORDS)} {rng.choice(SECOND_WORDS)} {KINDS[kinds[0]][1]}"
     alias = re.sub(r"\W+", "-", f"{name} {city} {seed}".lower())
-    opens = dice.choice((360, 420, 480))
+    opens = rng.choice((360, 420, 480))
     return Shop(
         id=invent_id(seed),
         name=name,
         alias=alias,
         position=position,
         city=city,
-        street=[f"{dice.randint(1, 2400)} {dice.choice(SECOND_WORDS)} St"],
-        postal_code=f"780{dice.randint(10, 19)}",
-        rating=round(min(5.0, max(1.0, dice.gauss(4.1, 0.5))), 1),
-        review_count=1 + int(dice.lognormvariate(3.5, 1.3)),
-        price=dice.choices((0, 1, 2, 3, 4), weights=(20, 35, 35, 8, 2))[0],
+        street=[f"{rng.randint(1, 2400)} {rng.choice(SECOND_WORDS)} St"],
+        postal_code=f"780{rng.randint(10, 19)}",
+        rating=round(min(5.0, max(1.0, rng.gauss(4.1, 0.5))), 1),
+        review_count=1 + int(rng.lognormvariate(3.5, 1.3)),
+        price=rng.choices((0, 1, 2, 3, 4), weights=(20, 35, 35, 8, 2))[0],
         categories=[(kind, KINDS[kind][0]) for kind in dict.fromkeys(kinds)],
-        phone=f"+1512555{dice.randint(100, 199):04}" if dice.random() < 0.9 else None,
-        website=f"https://{invent_id(seed).lower()[:8]}.example" if dice.random() < 0.7 else None,
-        hours=[(day * DAY + opens, day * DAY + opens + 600) for day in range(dice.randint(5, 7))],
+        phone=f"+1512555{rng.randint(100, 199):04}" if rng.random() < 0.9 else None,
+        website=f"https://{invent_id(seed).lower()[:8]}.example" if rng.random() < 0.7 else None,
+        hours=[(day * DAY + opens, day * DAY + opens + 600) for day in range(rng.randint(5, 7))],
     )
 
 
@@ -117,19 +117,19 @@ def invent_city(
     far_off: float = 0.0,
 ) -> City:
     """`size` businesses in the city, `suburbs` in a ring around it, and a share based far away."""
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     reach = 120 * sqrt(size) + 1_000
 
     def within(inner: float, outer: float) -> tuple[float, float]:
-        angle, span = dice.uniform(0, 2 * pi), sqrt(dice.uniform(inner**2, outer**2))
+        angle, span = rng.uniform(0, 2 * pi), sqrt(rng.uniform(inner**2, outer**2))
         return span * cos(angle), span * sin(angle)
 
-    knots = [(within(0, 0.7 * reach), dice.uniform(0.03, 0.2) * reach) for _ in range(7)]
+    knots = [(within(0, 0.7 * reach), rng.uniform(0.03, 0.2) * reach) for _ in range(7)]
     positions: list[Point] = []
     while len(positions) < size:
-        (east, north), spread = dice.choices(knots, weights=(6, 3, 2, 2, 1, 1, 1))[0]
-        east, north = dice.gauss(east, spread), dice.gauss(north, spread)
-        if dice.random() < 0.3:
+        (east, north), spread = rng.choices(knots, weights=(6, 3, 2, 2, 1, 1, 1))[0]
+        east, north = rng.gauss(east, spread), rng.gauss(north, spread)
+        if rng.random() < 0.3:
             east, north = within(0, reach)
         if east**2 + north**2 <= reach**2:
             positions.append(centre.shifted(east, north))
@@ -138,7 +138,7 @@ def invent_city(
         east, north = within(reach, 2.5 * reach)
         suburb = SUBURBS[(east < 0) * 2 + (north < 0)]
         city.shops.append(invent_shop(f"{seed}-s{n}", centre.shifted(east, north), suburb))
-    for n, served in enumerate(dice.sample(city.shops, int(far_off * len(city.shops)))):
+    for n, served in enumerate(rng.sample(city.shops, int(far_off * len(city.shops)))):
         shop = invent_shop(f"{seed}-f{n}", centre.shifted(*within(4 * reach, 429_000)), "Farfield")
         shop.serves = served.position
         city.shops.append(shop)
@@ -157,15 +157,15 @@ class Review:
 
 def invent_review(shop: Shop, number: int) -> Review:
     seed = f"{shop.id}-review-{number}"
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     written = datetime(2026, 9, 1, tzinfo=timezone(timedelta(hours=-5)))
-    written -= timedelta(minutes=dice.randint(0, 1_000_000))
-    answered = dice.random() < 0.3
+    written -= timedelta(minutes=rng.randint(0, 1_000_000))
+    answered = rng.random() < 0.3
     return Review(
         invent_id(seed),
-        min(5, max(1, round(dice.gauss(shop.rating, 0.8)))),
-        f"An invented review of {shop.name}. " + dice.choice(OPINIONS),
+        min(5, max(1, round(rng.gauss(shop.rating, 0.8)))),
+        f"An invented review of {shop.name}. " + rng.choice(OPINIONS),
         written,
         "An invented thank-you from the owner." if answered else None,
-        written + timedelta(hours=dice.randint(1, 200)) if answered else None,
+        written + timedelta(hours=rng.randint(1, 200)) if answered else None,
     )

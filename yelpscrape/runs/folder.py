@@ -31,11 +31,11 @@ class RunFolder:
         self.feed = self.path / "businesses.json"
         self._lock = FileLock(self.path / "lock")
 
-    def claim(self, patience: float = 0) -> bool:
+    def claim(self, timeout: float = 0) -> bool:
         """Become the run's one writer. The system frees the lock when the process dies."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire(timeout=patience)
+            self._lock.acquire(timeout=timeout)
         except Timeout:
             return False
         except OSError as error:

@@ -17,7 +17,7 @@ from yelpscrape.places.geometry import Area
 from yelpscrape.runs.archive import Archive
 from yelpscrape.runs.figures import Figures
 from yelpscrape.runs.folder import RunFolder
-from yelpscrape.sources.pages import Refusal
+from yelpscrape.sources.pages import StopReason
 from yelpscrape.store.store import Store
 from yelpscrape.store.worker import StoreWorker
 from yelpscrape.utils.redaction import scrub
@@ -81,7 +81,7 @@ class Run:
     offline: bool = False
     worker: StoreWorker | None = None
     attempted_at: str = field(default_factory=timestamp)
-    stop: Refusal | None = None
+    stop: StopReason | None = None
     stopped: asyncio.Event = field(default_factory=asyncio.Event)
     # While the store is behind, no more is fetched, so records do not pile up in memory.
     store_keeps_up: asyncio.Event = field(default_factory=asyncio.Event)
@@ -112,7 +112,7 @@ class Run:
         assert self.worker, "a run without a store stops before it starts"
         return self.worker
 
-    def halt(self, reason: Refusal) -> None:
+    def request_stop(self, reason: StopReason) -> None:
         """Send nothing more. The first reason stands."""
         self.stop = self.stop or reason
         self.stopped.set()
@@ -126,7 +126,9 @@ class Run:
             return None
 
     def lose_store(self, error: Exception) -> None:
-        self.halt(Refusal("interrupted", str(error), "Bring the store back, or correct MONGO_URI."))
+        self.request_stop(
+            StopReason("interrupted", str(error), "Bring the store back, or correct MONGO_URI.")
+        )
 
     def fail(
         self, url: str, cause: str, status: int | None = None, attempts: int = 1, **more: Any

@@ -10,7 +10,7 @@ from yelpscrape.errors import UnknownPlace, Unreadable
 from yelpscrape.items import Fields, position, timestamp
 from yelpscrape.jobs.arguments import Search
 from yelpscrape.places.geometry import Circle
-from yelpscrape.sources.pages import CAP, Ask, Moved, Page, Profile, Refusal
+from yelpscrape.sources.pages import CAP, BusinessDetails, Moved, Page, PageQuery, StopReason
 from yelpscrape.sources.reading import (
     DAY,
     capped_rows,
@@ -23,8 +23,8 @@ from yelpscrape.sources.reading import (
     reader,
     reopening,
     row_id,
-    said,
     week,
+    without_blanks,
 )
 
 PAGE_SIZE = 50
@@ -40,20 +40,20 @@ class ApiSource:
     def __init__(self, base: str) -> None:
         self.base = base.rstrip("/")
 
-    def search_url(self, search: Search, ask: Ask) -> str:
-        where: dict[str, Any] = {"location": search.place, "radius": ask.radius}
-        if isinstance(ask.area, Circle):
-            where = ask.area._asdict()
-        query = {
+    def search_url(self, search: Search, query: PageQuery) -> str:
+        where: dict[str, Any] = {"location": search.place, "radius": query.radius}
+        if isinstance(query.area, Circle):
+            where = query.area._asdict()
+        parameters = {
             "term": search.query,
-            "categories": ask.category,
+            "categories": query.category,
             **where,
-            "price": ",".join(map(str, ask.price)),
-            "sort_by": "best_match" if ask.sort == "recommended" else ask.sort,
-            "limit": min(PAGE_SIZE, CAP - ask.offset),
-            "offset": ask.offset,
+            "price": ",".join(map(str, query.price)),
+            "sort_by": "best_match" if query.sort == "recommended" else query.sort,
+            "limit": min(PAGE_SIZE, CAP - query.offset),
+            "offset": query.offset,
         }
-        given = {name: value for name, value in query.items() if value not in (None, "")}
+        given = {name: value for name, value in parameters.items() if value not in (None, "")}
         return f"{self.base}/v3/businesses/search?{urlencode(given)}"
 
     def reference(self, business: Fields) -> str:
@@ -65,19 +65,21 @@ class ApiSource:
     def reviews_url(self, business_id: str, _offset: int = 0) -> str:
         return f"{self.business_url(business_id)}/reviews"
 
-    def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> Refusal | None:
+    def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> StopReason | None:
         if status < 400:
             return None
         error = read_error(body)
         code = error.get("code")
         if code == "ACCESS_LIMIT_REACHED":
             reset = headers.get("RateLimit-ResetTime") or "midnight UTC"
-            return Refusal("interrupted", f"the API's daily quota is spent; it resets at {reset}")
+            return StopReason(
+                "interrupted", f"the API's daily quota is spent; it resets at {reset}"
+            )
         if status == 401 or error.get("field") == "Authorization" or "Bearer" in str(error):
             # Only the code is quoted: this body can echo the key.
-            return Refusal("refused", f"the API rejected the key ({code or status})", NEW_KEY)
+            return StopReason("refused", f"the API rejected the key ({code or status})", NEW_KEY)
         if status == 403 and code != "BUSINESS_UNAVAILABLE":
-            return Refusal("refused", f"the API forbade the request ({code or status})", NEW_KEY)
+            return StopReason("refused", f"the API forbade the request ({code or status})", NEW_KEY)
         return None
 
     @reader
@@ -87,18 +89,18 @@ class ApiSource:
         return _page(_answer(status, body))
 
     @reader
-    def read_business(self, status: int, body: bytes) -> Profile | Moved:
+    def read_business(self, status: int, body: bytes) -> BusinessDetails | Moved:
         if status != 200 and (new_id := read_error(body).get("new_business_id")):
             return Moved(str(new_id))
         data = _answer(status, body)
         if not isinstance(data["id"], str) or not data["name"]:
             raise Unreadable("it holds no business")
-        return Profile(_business(data))
+        return BusinessDetails(_business(data))
 
     @reader
-    def read_reviews(self, status: int, body: bytes) -> Profile:
+    def read_reviews(self, status: int, body: bytes) -> BusinessDetails:
         if status == 404 and read_error(body).get("code") == "NOT_FOUND":
-            return Profile({})
+            return BusinessDetails({})
         data = _answer(status, body)
         reviews = [
             {
@@ -114,10 +116,10 @@ class ApiSource:
         ]
         # A plan that allows no excerpts still counts the reviews.
         total = count(data.get("total") or 0)
-        return Profile({}, None if total and not reviews else reviews, total)
+        return BusinessDetails({}, None if total and not reviews else reviews, total)
 
     @reader
-    def read_saved(self, body: bytes) -> Page | Profile | Moved:
+    def read_saved(self, body: bytes) -> Page | BusinessDetails | Moved:
         data = load_json(body)
         if "error" in data:
             raise Unreadable(f"it is an API error, {read_error(body).get('code')}")
@@ -153,9 +155,9 @@ def _business(data: Fields) -> Fields:
     get = data.get
     address = get("location") or {}
     coordinates = get("coordinates") or {}
-    attributes = said(get("attributes") or {})
+    attributes = without_blanks(get("attributes") or {})
     closed_until = attributes.pop("business_temp_closed", None)
-    fields = said(
+    fields = without_blanks(
         {
             "id": row_id(get("id"), get("name")),
             "alias": get("alias") or None,

@@ -11,7 +11,7 @@ CAP = 240
 MAX_RADIUS = 40_000
 
 
-class Ask(NamedTuple):
+class PageQuery(NamedTuple):
     """One page of a search. Without an area it is a search of the place by name."""
 
     area: Area | None = None
@@ -56,7 +56,7 @@ class Page:
 
 
 @dataclass
-class Profile:
+class BusinessDetails:
     """A business's own page or details."""
 
     fields: Fields
@@ -73,7 +73,7 @@ class Moved:
 
 
 @dataclass
-class Refusal:
+class StopReason:
     """A response after which the run must send nothing more."""
 
     outcome: str

@@ -124,7 +124,7 @@ def optional(read: Callable[[Any], Any], data: Any) -> Any:
         return UNKNOWN_SHAPE
 
 
-def said(fields: Fields) -> Fields:
+def without_blanks(fields: Fields) -> Fields:
     """Leave out blanks, for a response whose blanks may only mean that it is a thin one.
 
     Rating 0 is the exception: it always means that there is none.

@@ -24,7 +24,7 @@ from yelpscrape.runs.archive import Archive
 from yelpscrape.runs.folder import RunFolder
 from yelpscrape.runs.resume import resume_command
 from yelpscrape.runs.run import Run, SearchLog, logger
-from yelpscrape.sources.pages import Refusal
+from yelpscrape.sources.pages import StopReason
 from yelpscrape.store.merge import digest
 from yelpscrape.store.store import Store
 from yelpscrape.store.worker import StoreWorker
@@ -99,7 +99,7 @@ class RunSpider(Spider):
                 f"offline=true needs the name of a run in {folder.path.parent}: add run=NAME"
             )
         # `scrapy runs` holds the lock for a moment to see whether the run is live.
-        if not folder.claim(patience=0.5):
+        if not folder.claim(timeout=0.5):
             raise UserError(f"run {folder.name} is already running")
         try:
             self._open_run(folder, given, offline, scrapyd_job)
@@ -124,7 +124,7 @@ class RunSpider(Spider):
         if earlier and earlier.spider != self.name:
             raise taken
         job = self.make_job(given, earlier)
-        if earlier and earlier.meaning != job.meaning:
+        if earlier and earlier.fingerprint != job.fingerprint:
             raise taken
         # For feed names such as %(place)s.json.
         vars(self).update(
@@ -134,14 +134,14 @@ class RunSpider(Spider):
             "spider": self.name,
             "source": job.source if self.name == "yelp" else None,
             "arguments": {name: printable(value[:1_000]) for name, value in job.arguments.items()},
-            "fingerprint": digest(job.meaning),
+            "fingerprint": digest(job.fingerprint),
             "scrapyd_job": scrapyd_job,
             "resume": resume_command(self.settings, self.name, folder.name),
             "started_at": archive.recall("started_at") or timestamp(),
         }
         run = self.run = Run(folder, archive, about, self.prepare(job, given), offline)
         Feeds.check(self.crawler, self)
-        patience = config.number(self.settings, "YELP_STORE_WAIT_SECONDS")
+        timeout = config.number(self.settings, "YELP_STORE_WAIT_SECONDS")
         try:
             store = config.store(self.settings)
             # The run may have begun on another machine.
@@ -150,7 +150,7 @@ class RunSpider(Spider):
                 raise taken
             if elsewhere.get("fingerprint") and not earlier:
                 about["started_at"] = elsewhere["started_at"]
-            run.worker = StoreWorker(store, patience)
+            run.worker = StoreWorker(store, timeout)
         except StoreError as error:
             run.lose_store(error)
         archive.note("job", job)
@@ -176,7 +176,7 @@ class RunSpider(Spider):
         about: Fields = {"spider": self.name, "source": None, "arguments": {}, "fingerprint": None}
         about |= {"scrapyd_job": name, "resume": None, "started_at": timestamp()}
         run = Run(folder, Archive(folder.archive), about, [SearchLog(params.Search(), "")])
-        run.halt(Refusal("refused", cause, "Correct that, and schedule the job again."))
+        run.request_stop(StopReason("refused", cause, "Correct that, and schedule the job again."))
         refused: Fields = report.build(run) | {"searches": []}
         folder.write_report(refused)
         store = config.store(self.settings)

@@ -14,7 +14,7 @@ from yelpscrape.jobs.job import Job
 from yelpscrape.runs.archive import Archived
 from yelpscrape.runs.run import SAVED, SearchLog
 from yelpscrape.sources import ApiSource, WebSource
-from yelpscrape.sources.pages import Page, Profile, Refusal
+from yelpscrape.sources.pages import BusinessDetails, Page, StopReason
 from yelpscrape.sources.web import is_block_page
 from yelpscrape.spiders.base import RunSpider
 from yelpscrape.store.merge import overlay
@@ -58,7 +58,9 @@ class SavedSpider(RunSpider):
             yield None
         blocked = [failure for failure in run.failures if failure["cause"] == BLOCK_PAGE]
         if addresses and len(blocked) == len(addresses):
-            run.halt(Refusal("refused", BLOCK_PAGE, "Save the page again once it shows results."))
+            run.request_stop(
+                StopReason("refused", BLOCK_PAGE, "Save the page again once it shows results.")
+            )
         # A business may stand in several files, so none is passed on before all are read.
         while self._found:
             yield self._found.pop(next(iter(self._found)))
@@ -97,7 +99,7 @@ class SavedSpider(RunSpider):
             self.run.fail_unreadable(address, reason)
             return
         stamp = {"source": source.name, "scraped_at": kept.fetched_at}
-        if isinstance(answer, Profile):
+        if isinstance(answer, BusinessDetails):
             business = Business(answer.fields, **stamp)
             business.detailed, business.found_at = True, address
             business.reviews = tuple(review | stamp for review in answer.reviews or ())

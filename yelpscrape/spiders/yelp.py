@@ -6,7 +6,7 @@ from functools import partial
 from scrapy import Request, signals
 from scrapy.exceptions import DontCloseSpider
 
-from yelpscrape.coverage.pager import Find
+from yelpscrape.coverage.pager import Hit
 from yelpscrape.coverage.plan import Plan
 from yelpscrape.crawl.details import Details
 from yelpscrape.crawl.fetcher import Fetched, FetchingSpider, Outputs
@@ -16,7 +16,7 @@ from yelpscrape.jobs import arguments as params
 from yelpscrape.jobs.job import Job, yelp_job
 from yelpscrape.places.geometry import Circle
 from yelpscrape.runs.run import BY_NAME, SearchLog, logger
-from yelpscrape.sources.pages import CAP, Ask, Page
+from yelpscrape.sources.pages import CAP, Page, PageQuery
 from yelpscrape.utils.text import counted, printable
 
 SHORTFALLS = {
@@ -48,7 +48,7 @@ class YelpSpider(FetchingSpider):
         self._waiting = sorted(logs, key=lambda log: (-log.search.reviews, not log.search.details))
         for turn, log in enumerate(self._waiting):
             log.turn = turn
-        self._walk: Walk | None = None
+        self._walk: SearchDriver | None = None
         self.crawler.signals.connect(self._on_idle, signals.spider_idle)
         return logs
 
@@ -57,7 +57,7 @@ class YelpSpider(FetchingSpider):
         if self._references:
             self.run.estimate = len(self._references)
             return self._details.fetch_by_name(self._references)
-        self._walk = Walk(self, log, self._details)
+        self._walk = SearchDriver(self, log, self._details)
         return self._walk.advance(None)
 
     def _on_idle(self) -> None:
@@ -72,7 +72,7 @@ class YelpSpider(FetchingSpider):
             raise DontCloseSpider
 
 
-class Walk:
+class SearchDriver:
     """One search: it fetches the pages that the plan asks for, and hands them over together."""
 
     def __init__(self, spider: YelpSpider, log: SearchLog, details: Details) -> None:
@@ -89,9 +89,9 @@ class Walk:
         self._announced = False
 
     def advance(self, pages: list[Page | None] | None) -> Iterator[Request | Business]:
-        asks: list[Ask] = []
+        queries: list[PageQuery] = []
         try:
-            asks = next(self._steps) if pages is None else self._steps.send(pages)
+            queries = next(self._steps) if pages is None else self._steps.send(pages)
         except StopIteration:
             self.ended = True
         except UnknownPlace as refusal:
@@ -101,22 +101,22 @@ class Walk:
             self.log.shortfalls.append(
                 (self.log.refusal, f"Resume later with: {self.run.about['resume']}")
             )
-            self.log.refusal, self.ended, asks = None, True, []
+            self.log.refusal, self.ended, queries = None, True, []
         if self.log.refusal or self.log.cut_short:
-            asks = []
-        if not asks:
+            queries = []
+        if not queries:
             self._steps.close()
         elif not self.run.offline:
             self._note_circles()
-        self._update_log(final=not asks)
-        self._answers, self._asked = {}, len(asks)
-        for number, ask in enumerate(asks):
+        self._update_log(final=not queries)
+        self._answers, self._asked = {}, len(queries)
+        for number, ask in enumerate(queries):
             url = self.spider.source.search_url(self.log.search, ask)
-            yield self.spider.fetch(url, partial(self._read, ask), partial(self._hear, number))
-        finds, self._plan.pager.finds = self._plan.pager.finds, []
-        yield from self.details.complete([self._business(find) for find in finds])
+            yield self.spider.fetch(url, partial(self._read, ask), partial(self._on_page, number))
+        hits, self._plan.pager.hits = self._plan.pager.hits, []
+        yield from self.details.complete([self._business(find) for find in hits])
 
-    def _read(self, ask: Ask, status: int, body: bytes) -> Page:
+    def _read(self, ask: PageQuery, status: int, body: bytes) -> Page:
         page = self.spider.source.read_search(status, body)
         if page.offset not in (None, ask.offset):
             raise Unreadable("it is another page of the search than the one asked for")
@@ -126,7 +126,7 @@ class Walk:
             raise Unreadable("it lists no result, and does not say that there are none")
         return page
 
-    def _hear(self, number: int, page: Page | None, fetched: Fetched) -> Outputs:
+    def _on_page(self, number: int, page: Page | None, fetched: Fetched) -> Outputs:
         if page:
             page.url, page.fetched_at = fetched
         self._answers[number] = page
@@ -134,7 +134,7 @@ class Walk:
             return ()
         return list(self.advance([self._answers[n] for n in range(self._asked)]))
 
-    def _business(self, find: Find) -> Business:
+    def _business(self, find: Hit) -> Business:
         search, page = self.log.search, find.page
         business = Business(
             find.row,
@@ -159,7 +159,7 @@ class Walk:
         log.cells, log.towns, log.square = plan.pager.cells, plan.towns, plan.square
         self.details.area = plan.pager.area
         each = self.details.requests_each()
-        left = plan.requests_left(each) + (self.details.pending + len(plan.pager.finds)) * each
+        left = plan.requests_left(each) + (self.details.pending + len(plan.pager.hits)) * each
         run.estimate = run.requests + run.replayed + left
         if plan.total is not None and not self._announced:
             self._announced = True

@@ -13,7 +13,7 @@ import msgspec
 from yelpscrape.items import BLANK, FIELDS, REVIEW_FIELDS, Fields
 
 # For each field, or its outline: when it was said, and what.
-Said = dict[str, tuple[str, Any]]
+TimedValues = dict[str, tuple[str, Any]]
 
 OUTLINE = "~"
 BUSINESS_KEYS = (
@@ -73,7 +73,7 @@ def digest(value: Any) -> str:
     return blake2b(_encode(value), digest_size=8).hexdigest()
 
 
-def seal(document: Fields, keys: tuple[str, ...]) -> str:
+def checksum(document: Fields, keys: tuple[str, ...]) -> str:
     """A digest of the project's own keys, so that users may add theirs."""
     return digest(list(map(document.get, keys)))
 
@@ -86,17 +86,19 @@ def identity(listing: Fields) -> str:
 def merge(current: Fields | None, sighting: Sighting) -> Fields:
     current = current or {}
     at, source = sighting.fields["scraped_at"], sighting.fields["source"]
-    news = {name: (at, value) for name, value in sighting.fields.items()}
+    updates = {name: (at, value) for name, value in sighting.fields.items()}
     for name in sighting.reused:
-        news.pop(name, None)
+        updates.pop(name, None)
     if sighting.detailed or sighting.moved_to:
-        news["moved_to"] = (at, sighting.moved_to)
+        updates["moved_to"] = (at, sighting.moved_to)
     web_outlines = () if sighting.detailed else ("street", "categories")
     for name in ("attributes",) if source == "api" else web_outlines:
-        if name in news:
-            news[name + OUTLINE] = news.pop(name)
+        if name in updates:
+            updates[name + OUTLINE] = updates.pop(name)
     # A tie goes to the newcomer, so that replaying a run with a mended reader repairs it.
-    said = news | {n: old for n, old in said_in(current).items() if n not in news or old[0] > at}
+    timed = updates | {
+        n: old for n, old in field_times_in(current).items() if n not in updates or old[0] > at
+    }
 
     details = dict(current.get("details") or {})
     if sighting.detailed and at >= details.get(source, {}).get("at", ""):
@@ -113,18 +115,18 @@ def merge(current: Fields | None, sighting: Sighting) -> Fields:
             "searches": [searches[key] for key in sorted(searches)],
             "details": dict(sorted(details.items())),
         },
-        said,
+        timed,
     )
 
 
 def forget(current: Fields, before: str) -> Fields:
     """The record without whatever was last said before this time."""
-    said = {name: word for name, word in said_in(current).items() if word[0] >= before}
+    timed = {name: value for name, value in field_times_in(current).items() if value[0] >= before}
     details = {source: d for source, d in current["details"].items() if d["at"] >= before}
-    return _document({**current, "details": details}, said)
+    return _document({**current, "details": details}, timed)
 
 
-def said_in(document: Fields) -> Said:
+def field_times_in(document: Fields) -> TimedValues:
     kept = document.get("kept") or {}
     return {
         name: (at, kept[name] if name in kept else document.get(name.rstrip(OUTLINE)))
@@ -133,20 +135,20 @@ def said_in(document: Fields) -> Said:
     }
 
 
-def _document(document: Fields, said: Said) -> Fields:
+def _document(document: Fields, timed: TimedValues) -> Fields:
     for name in FILL_IN:
-        if name in said and said.get(name + OUTLINE, ("",))[0] <= said[name][0]:
-            said.pop(name + OUTLINE, None)
+        if name in timed and timed.get(name + OUTLINE, ("",))[0] <= timed[name][0]:
+            timed.pop(name + OUTLINE, None)
     by_time: dict[str, list[str]] = {}
     values = {}
-    for name, (at, value) in said.items():
+    for name, (at, value) in timed.items():
         by_time.setdefault(at, []).append(name)
         values[name] = value
     # A full value and a newer outline are both kept, as the field shows a blend of the two.
     kept = {}
     for name in FILL_IN:
-        if (outline := name + OUTLINE) in said:
-            if name in said:
+        if (outline := name + OUTLINE) in timed:
+            if name in timed:
                 kept[name], kept[outline] = values[name], values[outline]
             values[name] = filled_in(name, values.pop(outline), values.get(name))
     document.update(BLANK, moved_to=None)
@@ -155,7 +157,7 @@ def _document(document: Fields, said: Said) -> Fields:
     document["kept"] = kept
     point = [document["longitude"], document["latitude"]]
     document["location"] = None if None in point else {"type": "Point", "coordinates": point}
-    document["digest"] = seal(document, BUSINESS_KEYS)
+    document["digest"] = checksum(document, BUSINESS_KEYS)
     return document
 
 
@@ -167,4 +169,9 @@ def merge_review(current: Fields | None, review: Fields) -> Fields:
 
     if current and standing(current) > standing(review):
         return current
-    return {"_id": review["id"], **(current or {}), **review, "digest": seal(review, REVIEW_KEYS)}
+    return {
+        "_id": review["id"],
+        **(current or {}),
+        **review,
+        "digest": checksum(review, REVIEW_KEYS),
+    }

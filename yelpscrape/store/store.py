@@ -90,11 +90,11 @@ class Store:
         return entries | {review["id"]: "review" for review in reviews}
 
     def update(
-        self, table: str, news: Sequence[tuple[str, T]], apply: Callable[[Any, T], Fields]
+        self, table: str, updates: Sequence[tuple[str, T]], apply: Callable[[Any, T], Fields]
     ) -> None:
         """Read, change and write back; again for whatever another writer changed meanwhile."""
         pending: dict[str, list[T]] = {}
-        for key, change in news:
+        for key, change in updates:
             pending.setdefault(key, []).append(change)
         for _ in range(MAX_CLASHES):
             if not pending:

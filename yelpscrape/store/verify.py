@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from yelpscrape.store.merge import BUSINESS_KEYS, REVIEW_KEYS, seal
+from yelpscrape.store.merge import BUSINESS_KEYS, REVIEW_KEYS, checksum
 from yelpscrape.store.store import Store, batches, sighting_digest
 
 
@@ -17,7 +17,7 @@ def mismatches(store: Store, run: str, ledger: dict[str, str]) -> Iterator[str]:
             sighting, business = sightings.get(f"{run}/{key}"), businesses.get(business_id)
             if not business:
                 yield f"business {business_id} is missing"
-            elif business.get("digest") != seal(business, BUSINESS_KEYS):
+            elif business.get("digest") != checksum(business, BUSINESS_KEYS):
                 yield f"business {business_id} was altered"
             elif not sighting:
                 yield f"the sighting of business {business_id} is missing"
@@ -32,5 +32,5 @@ def mismatches(store: Store, run: str, ledger: dict[str, str]) -> Iterator[str]:
         for key in keys:
             if key not in reviews:
                 yield f"review {key} is missing"
-            elif reviews[key].get("digest") != seal(reviews[key], REVIEW_KEYS):
+            elif reviews[key].get("digest") != checksum(reviews[key], REVIEW_KEYS):
                 yield f"review {key} was altered"

@@ -15,9 +15,9 @@ T = TypeVar("T")
 class StoreWorker:
     """Runs jobs in order. One that fails is tried again for a while; then the store is lost."""
 
-    def __init__(self, store: Store, patience: float) -> None:
+    def __init__(self, store: Store, timeout: float) -> None:
         self.description = store.description
-        self.patience = patience
+        self.timeout = timeout
         self.lost: StoreError | None = None
         self._store = store
         self._thread = ThreadPoolExecutor(1, "store")
@@ -39,7 +39,7 @@ class StoreWorker:
             try:
                 return job(self._store)
             except StoreError as error:
-                if time.monotonic() - began >= self.patience:
+                if time.monotonic() - began >= self.timeout:
                     self.lost = error
                 else:
                     time.sleep(0.25)

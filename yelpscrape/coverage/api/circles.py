@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 import shapely
 
-from yelpscrape.coverage.api.density import Census, Dots, Indexes
+from yelpscrape.coverage.api.density import DensityEstimate, Indexes, Points
 from yelpscrape.coverage.api.footprint import WIDEST, Floats, FootprintEvidence
 from yelpscrape.coverage.api.ground import Ground
 from yelpscrape.coverage.api.outskirts import Outskirts
@@ -19,7 +19,7 @@ from yelpscrape.coverage.api.placement import Limits, place
 from yelpscrape.coverage.pager import CROWDED_OUT, Cell, Pager, Steps
 from yelpscrape.items import Fields, position
 from yelpscrape.places.geometry import Circle, Point
-from yelpscrape.sources.pages import CAP, MAX_RADIUS, Ask, Page
+from yelpscrape.sources.pages import CAP, MAX_RADIUS, Page, PageQuery
 
 MIN_RADIUS = 10
 # A crowd is read within this radius, so that the smallest searches around it no longer touch it.
@@ -32,11 +32,19 @@ class CircleCover:
     """Covers the pager's area or, without one, the ground on which businesses `belong`."""
 
     def __init__(
-        self, pager: Pager, ask: Ask, centre: Point, belongs: Callable[[Fields], bool] | None = None
+        self,
+        pager: Pager,
+        query: PageQuery,
+        centre: Point,
+        belongs: Callable[[Fields], bool] | None = None,
     ) -> None:
-        self.pager, self.ask, self.belongs = pager, ask, belongs
+        self.pager, self.query, self.belongs = pager, query, belongs
         self.ground = Ground(centre, (pager.area or Circle(*centre, 3 * MAX_RADIUS)).bounds)
-        self.census, self.evidence, self.outskirts = Census(), FootprintEvidence(), Outskirts()
+        self.density, self.evidence, self.outskirts = (
+            DensityEstimate(),
+            FootprintEvidence(),
+            Outskirts(),
+        )
         if pager.area:
             self.ground.want(self.ground.outline(pager.area))
         # Results that a search has besides those on its ground: far-off ones, or an overstatement.
@@ -48,12 +56,12 @@ class CircleCover:
 
     def start_from_place(self, page: Page) -> bool:
         """Sample the first page of a search by name. False if it shows nothing of the place."""
-        dots = self._dots([page])
-        spans = np.hypot(*dots.positions.T)
+        points = self._points([page])
+        spans = np.hypot(*points.positions.T)
         if len(spans):
-            near = dots.where(spans <= 4 * np.quantile(spans, 0.75) + 1_000)
-            self.census.add(near, self._total(page) / len(page.rows))
-        return bool(self.census.local.any())
+            near = points.where(spans <= 4 * np.quantile(spans, 0.75) + 1_000)
+            self.density.add(near, self._total(page) / len(page.rows))
+        return bool(self.density.local.any())
 
     def start_from_circle(self, circle: Circle, page: Page) -> None:
         self._sample(circle, page, self._learn(circle, [page]))
@@ -62,7 +70,7 @@ class CircleCover:
         """Follows the searches of earlier attempts in `chosen`, and adds its own to them."""
         for step in count():
             if self.belongs:
-                self.ground.want(self.outskirts.outline(self.census))
+                self.ground.want(self.outskirts.outline(self.density))
             if self.ground.unread.is_empty:
                 # The last word on the footprint may open ground again.
                 self.evidence.weigh()
@@ -71,7 +79,7 @@ class CircleCover:
                 if self.ground.unread.is_empty:
                     return
                 chosen.append(self._choose())
-            weights = self.census.weights[self.census.local if self.belongs else slice(None)]
+            weights = self.density.weights[self.density.local if self.belongs else slice(None)]
             self.pager.unseen = float((weights - 1).sum())
             yield from self._visit(chosen[step])
 
@@ -82,37 +90,37 @@ class CircleCover:
         if self._crowd is not None and shapely.intersects_xy(ground.unread, *self._crowd):
             return ground.circle(self._crowd, least)
         limits = Limits(CAP - self._overhead, least, most)
-        return ground.circle(*place(ground.unread, self.census, footprint, limits))
+        return ground.circle(*place(ground.unread, self.density, footprint, limits))
 
     def _visit(self, circle: Circle) -> Steps[None]:
-        ask = self.ask._replace(area=circle)
-        page = yield from self.pager.fetch(ask)
+        query = self.query._replace(area=circle)
+        page = yield from self.pager.fetch(query)
         smallest = circle.radius <= MIN_RADIUS
         if smallest and page and page.total >= CAP:
             circle = circle._replace(radius=CROWD_RADIUS)
-            ask = ask._replace(area=circle)
-            page = yield from self.pager.fetch(ask)
+            query = query._replace(area=circle)
+            page = yield from self.pager.fetch(query)
         if page is None:
             self.pager.cells.append(Cell(circle, "failed"))
             self.ground.mark_read(circle)
             return
-        dots = self._learn(circle, [page])
-        mostly_strays = 2 * len(dots.ids) < len(page.rows)
+        points = self._learn(circle, [page])
+        mostly_strays = 2 * len(points.ids) < len(page.rows)
         if page.total < CAP:
-            pages = yield from self.pager.read(ask, page)
+            pages = yield from self.pager.read(query, page)
             self._audit(circle, pages)
         elif smallest or (mostly_strays and (yield from self._crowded_out(circle))):
-            pages = yield from self.pager.exhaust(ask, page)
+            pages = yield from self.pager.exhaust(query, page)
         else:
-            self._sample(circle, page, dots)
+            self._sample(circle, page, points)
             self._misses += 1
             # Where samples did not lead to a search that fits, only shrinking does.
             if mostly_strays or self._misses > 1:
                 self._largest = circle.radius * (0.5 if mostly_strays or self._misses > 2 else 0.85)
             return
-        seen = [self.census.add(found, 1) for found in (dots, self._learn(circle, pages[1:]))]
+        seen = [self.density.add(found, 1) for found in (points, self._learn(circle, pages[1:]))]
         settled = np.union1d(np.concatenate(seen), self._inside(circle))
-        self.census.weights[settled] = 1
+        self.density.weights[settled] = 1
         if page.total < CAP:
             extra = min(max(page.total - len(settled), 0), CROWDED_OUT)
             self._overhead = (self._overhead + extra) / 2
@@ -123,16 +131,16 @@ class CircleCover:
     def _crowded_out(self, circle: Circle) -> Steps[bool]:
         """Whether businesses that serve the whole area fill even an empty spot of it."""
         if self._everywhere is None:
-            spot = yield from self.pager.fetch(self.ask._replace(area=circle._replace(radius=1)))
+            spot = yield from self.pager.fetch(self.query._replace(area=circle._replace(radius=1)))
             self._everywhere = spot.total if spot else 0
             self._overhead = self._everywhere if self._everywhere < CROWDED_OUT else 0
         return self._everywhere >= CROWDED_OUT
 
-    def _dots(self, pages: list[Page]) -> Dots:
+    def _points(self, pages: list[Page]) -> Points:
         rows = {
             row["id"]: (row, at) for page in pages for row in page.rows if (at := position(row))
         }
-        return Dots(
+        return Points(
             np.array(list(rows), dtype=object),
             self.ground.flat([at for _, at in rows.values()]),
             np.array([_reviews(row) for row, _ in rows.values()], dtype=float),
@@ -141,22 +149,22 @@ class CircleCover:
             ),
         )
 
-    def _learn(self, circle: Circle, pages: list[Page]) -> Dots:
+    def _learn(self, circle: Circle, pages: list[Page]) -> Points:
         """Weigh the results as evidence of the footprint, and return those that are not far off."""
-        dots = self._dots(pages)
-        offsets = self.ground.offsets(circle, dots.positions)
+        points = self._points(pages)
+        offsets = self.ground.offsets(circle, points.positions)
         if circle.radius > TELLING_RADIUS:
-            self.evidence.add(dots.positions, offsets)
+            self.evidence.add(points.positions, offsets)
             self.ground.assume(self.evidence.proven)
         footprint = self.ground.footprint
         reach = footprint.scale * 1.1 if footprint.square else WIDEST
-        return dots.where(abs(offsets).max(axis=1, initial=0) <= reach)
+        return points.where(abs(offsets).max(axis=1, initial=0) <= reach)
 
-    def _sample(self, circle: Circle, page: Page, dots: Dots) -> None:
+    def _sample(self, circle: Circle, page: Page, points: Points) -> None:
         weight = self._total(page) / len(page.rows)
-        self.census.add(dots, weight)
-        self.census.spread(self._inside(circle, 1.01), weight * len(dots.ids), weight)
-        spots, counts = np.unique(dots.positions.round(), axis=0, return_counts=True)
+        self.density.add(points, weight)
+        self.density.spread(self._inside(circle, 1.01), weight * len(points.ids), weight)
+        spots, counts = np.unique(points.positions.round(), axis=0, return_counts=True)
         if counts.max(initial=0) >= max(10, CAP / 2 / weight):
             self._crowd = spots[counts.argmax()]
 
@@ -164,7 +172,7 @@ class CircleCover:
         if page.total != CAP:
             return page.total
         # A total that sticks at the cap is guessed from how exclusive the page's review counts are.
-        share = self.census.share_with(min(map(_reviews, page.rows)))
+        share = self.density.share_with(min(map(_reviews, page.rows)))
         least = CAP * 1.2 * 1.5 ** min(self._misses, 10)
         return max(least, len(page.rows) / share) if share else 3 * least
 
@@ -174,15 +182,15 @@ class CircleCover:
             self.ground.flat([circle.centre]),
             circle.radius * footprint.scale * stretch,
         )
-        near = self.census.in_square(centre, half)
-        return near[footprint.distances(self.census.positions(near) - centre) <= half]
+        near = self.density.in_square(centre, half)
+        return near[footprint.distances(self.density.positions(near) - centre) <= half]
 
     def _audit(self, circle: Circle, pages: list[Page]) -> None:
         returned = {key for page in pages for key in page.ids}
         if self.ground.footprint.square and len(returned) >= pages[0].total:
             inside = self._inside(circle, 0.97)
-            offsets = self.ground.offsets(circle, self.census.positions(inside))
-            corners = [self.census.ids[n] for n in inside[np.hypot(*offsets.T) > 1].tolist()]
+            offsets = self.ground.offsets(circle, self.density.positions(inside))
+            corners = [self.density.ids[n] for n in inside[np.hypot(*offsets.T) > 1].tolist()]
             self.evidence.audit(len(corners), len(set(corners) - returned))
             self.ground.assume(self.evidence.proven)
 

@@ -12,7 +12,7 @@ Indexes = NDArray[np.intp]
 ENOUGH_FOR_A_SHARE = 50
 
 
-class Dots(NamedTuple):
+class Points(NamedTuple):
     """Businesses that have a position."""
 
     ids: NDArray[np.object_]
@@ -21,13 +21,13 @@ class Dots(NamedTuple):
     # Whether each belongs to the place that is being crawled.
     local: Mask
 
-    def where(self, chosen: Mask) -> "Dots":
-        return Dots(
+    def where(self, chosen: Mask) -> "Points":
+        return Points(
             self.ids[chosen], self.positions[chosen], self.reviews[chosen], self.local[chosen]
         )
 
 
-class Census:
+class DensityEstimate:
     """A business on ground that has been read has weight 1.
 
     One that came as a sample, on the first page of a capped search, weighs its share of the total.
@@ -39,9 +39,9 @@ class Census:
         self._east, self._north, self._reviews, self.weights = (np.empty(0) for _ in range(4))
         self.local: Mask = np.empty(0, dtype=bool)
 
-    def add(self, dots: Dots, weight: float) -> Indexes:
+    def add(self, points: Points, weight: float) -> Indexes:
         """Count those that are new, at this weight. Returns where all of them stand."""
-        fresh = dots.where(np.array([key not in self._index for key in dots.ids], dtype=bool))
+        fresh = points.where(np.array([key not in self._index for key in points.ids], dtype=bool))
         self._index.update((key, n) for n, key in enumerate(fresh.ids, len(self.ids)))
         self.ids.extend(fresh.ids)
         self._east = np.append(self._east, fresh.positions[:, 0])
@@ -49,7 +49,7 @@ class Census:
         self._reviews = np.append(self._reviews, fresh.reviews)
         self.local = np.append(self.local, fresh.local)
         self.weights = np.append(self.weights, np.full(len(fresh.ids), weight))
-        return np.array([self._index[key] for key in dots.ids], dtype=np.intp)
+        return np.array([self._index[key] for key in points.ids], dtype=np.intp)
 
     def positions(self, chosen: Indexes | Mask) -> Floats:
         return np.column_stack([self._east[chosen], self._north[chosen]])

@@ -4,15 +4,15 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from yelpscrape.coverage.api.density import Census
+from yelpscrape.coverage.api.density import DensityEstimate
 
 SIDES = 8
 # A side is drawn behind this many businesses in a row that belong to other places...
-STRANGERS = 30
+OUTSIDE_COUNT = 30
 # ...or behind empty ground: this much, and half the place's width.
 EMPTY_METRES = 2_000
 # One sample may stand for hundreds of businesses, but is one witness.
-HEAVIEST_WITNESS = 15
+MAX_SAMPLE_WEIGHT = 15
 THINNEST_MARGIN = 0.03
 
 _TURNS = np.arange(SIDES) * 2 * np.pi / SIDES
@@ -27,19 +27,19 @@ class Outskirts:
     def __init__(self) -> None:
         self._reach = [-np.inf] * SIDES
 
-    def outline(self, census: Census) -> BaseGeometry:
-        members, strangers = census.positions(census.local), census.positions(~census.local)
-        witnesses = np.minimum(census.weights[~census.local], HEAVIEST_WITNESS)
+    def outline(self, density: DensityEstimate) -> BaseGeometry:
+        members, outsiders = density.positions(density.local), density.positions(~density.local)
+        weights = np.minimum(density.weights[~density.local], MAX_SAMPLE_WEIGHT)
         half_width = np.ptp(members, axis=0).max() / 2
         sides = []
         for side, (outward, along) in enumerate(zip(_OUTWARD, _ALONG, strict=True)):
             outermost, breadth = (members @ outward).max(), members @ along
-            gaps, across = strangers @ outward - outermost, strangers @ along
+            gaps, across = outsiders @ outward - outermost, outsiders @ along
             beyond = np.flatnonzero(
                 (gaps > 0) & (across >= breadth.min()) & (across <= breadth.max())
             )
             beyond = beyond[np.argsort(gaps[beyond], kind="stable")]
-            enough = np.searchsorted(witnesses[beyond].cumsum(), STRANGERS)
+            enough = np.searchsorted(weights[beyond].cumsum(), OUTSIDE_COUNT)
             margin = half_width + EMPTY_METRES
             if enough < len(beyond):
                 margin = min(margin, max(gaps[beyond[enough]], THINNEST_MARGIN * half_width, 1))

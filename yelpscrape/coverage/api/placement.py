@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from yelpscrape.coverage.api.density import Census
+from yelpscrape.coverage.api.density import DensityEstimate
 from yelpscrape.coverage.api.footprint import Floats, Footprint, Outlines
 from yelpscrape.sources.api import PAGE_SIZE
 from yelpscrape.sources.pages import CAP
@@ -23,9 +23,9 @@ NEARBY_CORNERS = 10
 # against lengthening the edge of the unread ground or cutting a piece off it.
 GROUND, EDGE, PIECE = 1.0, 0.45, 0.7
 # A miss teaches something, so the spread of a guess is counted at less than its worth.
-DOUBT = 0.6
+STDDEV_WEIGHT = 0.6
 # At its full weight a lone sample would be steered around for ever, as if it were a crowd.
-HEAVIEST = 120
+MAX_SAMPLE_WEIGHT = 120
 POOR = 0.1
 
 
@@ -46,12 +46,12 @@ class Limits(NamedTuple):
 
 
 def place(
-    unread: BaseGeometry, census: Census, footprint: Footprint, limits: Limits
+    unread: BaseGeometry, density: DensityEstimate, footprint: Footprint, limits: Limits
 ) -> tuple[Floats, float]:
     """The centre and half-side of the next footprint."""
     corners = shapely.get_coordinates(unread)
     anchor = corners[(corners[:, 1] + 0.001 * corners[:, 0]).argmin()]
-    tried = _candidates(anchor, unread, census, footprint, limits)
+    tried = _candidates(anchor, unread, density, footprint, limits)
     outlines = footprint.outlines(tried.centres, tried.halves)
     edges = shapely.total_bounds(outlines) + np.array([-1, -1, 1, 1]) * tried.halves.max() / 20
     nearby = shapely.intersection(unread, shapely.box(*edges))
@@ -64,12 +64,16 @@ def place(
 
 
 def _candidates(
-    anchor: Floats, unread: BaseGeometry, census: Census, footprint: Footprint, limits: Limits
+    anchor: Floats,
+    unread: BaseGeometry,
+    density: DensityEstimate,
+    footprint: Footprint,
+    limits: Limits,
 ) -> Candidates:
-    near, stands_for = census.around(anchor, NEIGHBOURS)
-    positions = census.positions(near)
+    near, stands_for = density.around(anchor, NEIGHBOURS)
+    positions = density.positions(near)
     entries = np.minimum(footprint.entry_sizes(positions - anchor), 1e7)
-    wanted = census.weights[near] > 1
+    wanted = density.weights[near] > 1
     wanted[wanted] = shapely.contains_xy(unread, positions[wanted])
     corners = shapely.get_coordinates(unread) - anchor
     widest = min(limits.most_half, footprint.distances(corners).max() * 0.75)
@@ -81,7 +85,7 @@ def _candidates(
         order = np.argsort(entry, kind="stable")
         areas = np.concatenate([[0], entry[order] ** 2, [1e15]])
         weights = np.concatenate(
-            [[0], (np.minimum(census.weights[near], HEAVIEST) * stands_for)[order], [0]]
+            [[0], (np.minimum(density.weights[near], MAX_SAMPLE_WEIGHT) * stands_for)[order], [0]]
         )
         unseen = weights * np.concatenate([[0], wanted[order], [0]])
         # A sample stands for businesses on both sides of it, so half of it counts on entry.
@@ -102,7 +106,7 @@ def _candidates(
 
 def _worth(tried: Candidates, outlines: Outlines, unread: BaseGeometry, room: float) -> Floats:
     """What each candidate should achieve for each call that it should take."""
-    deviation = DOUBT * np.sqrt(tried.variance + 9)
+    deviation = STDDEV_WEIGHT * np.sqrt(tried.variance + 9)
 
     def chance_of_more_than(results: float) -> Floats:
         normal_curve: Floats = np.tanh(0.85 * (tried.results - results) / deviation)

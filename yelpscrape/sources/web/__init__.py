@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 from yelpscrape.errors import Unreadable
 from yelpscrape.items import Fields
 from yelpscrape.jobs.arguments import Search
-from yelpscrape.sources.pages import Ask, Page, Profile, Refusal
+from yelpscrape.sources.pages import BusinessDetails, Page, PageQuery, StopReason
 from yelpscrape.sources.reading import reader
 from yelpscrape.sources.web import business, embedded, search
 
@@ -15,8 +15,8 @@ WAYS_ON = (
     "Set YELP_API_KEY to use Yelp's API, or read pages that you saved with "
     "`scrapy crawl saved -a path=FOLDER`"
 )
-BLOCKED = Refusal("refused", "Yelp blocked the crawler", f"{WAYS_ON}.")
-DISALLOWED = Refusal(
+BLOCKED = StopReason("refused", "Yelp blocked the crawler", f"{WAYS_ON}.")
+DISALLOWED = StopReason(
     "refused",
     "Yelp's robots.txt does not allow this crawler",
     f"{WAYS_ON}; or, if you have Yelp's permission, add `-s ROBOTSTXT_OBEY=False`.",
@@ -33,17 +33,17 @@ class WebSource:
     def __init__(self, base: str) -> None:
         self.base = base.rstrip("/")
 
-    def search_url(self, search: Search, ask: Ask) -> str:
-        query = {
+    def search_url(self, search: Search, query: PageQuery) -> str:
+        parameters = {
             "find_desc": search.query,
-            "cflt": ask.category,
+            "cflt": query.category,
             "find_loc": search.place,
-            "l": ask.area and _box_filter(*ask.area.bounds),
-            "attrs": ",".join(f"RestaurantsPriceRange2.{level}" for level in ask.price),
-            "sortby": ask.sort != "recommended" and ask.sort,
+            "l": query.area and _box_filter(*query.area.bounds),
+            "attrs": ",".join(f"RestaurantsPriceRange2.{level}" for level in query.price),
+            "sortby": query.sort != "recommended" and query.sort,
         }
-        given = {name: value for name, value in query.items() if value}
-        return f"{self.base}/search?{urlencode({**given, 'start': ask.offset})}"
+        given = {name: value for name, value in parameters.items() if value}
+        return f"{self.base}/search?{urlencode({**given, 'start': query.offset})}"
 
     def reference(self, business: Fields) -> str:
         """By its alias, as by its id would cost a redirect."""
@@ -56,7 +56,7 @@ class WebSource:
     def reviews_url(self, reference: str, offset: int) -> str:
         return f"{self.business_url(reference)}?start={offset}"
 
-    def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> Refusal | None:
+    def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> StopReason | None:
         redirected = any(address in headers.get("Location", "") for address in BLOCK_ADDRESSES)
         return BLOCKED if status in (401, 403) or redirected or is_block_page(body) else None
 
@@ -65,16 +65,16 @@ class WebSource:
         return search.read(_document(status, body))
 
     @reader
-    def read_business(self, status: int, body: bytes) -> Profile:
+    def read_business(self, status: int, body: bytes) -> BusinessDetails:
         return business.read(_document(status, body), with_reviews=False)
 
     @reader
-    def read_reviews(self, status: int, body: bytes) -> Profile:
+    def read_reviews(self, status: int, body: bytes) -> BusinessDetails:
         """Reviews are on the business's page, so this has its details too."""
         return business.read(_document(status, body))
 
     @reader
-    def read_saved(self, body: bytes) -> Page | Profile:
+    def read_saved(self, body: bytes) -> Page | BusinessDetails:
         return business.read(body) if business.page_id(body) else search.read(body)
 
 

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from yelpscrape.errors import Unreadable
 from yelpscrape.items import Fields, timestamp
-from yelpscrape.sources.pages import Profile
+from yelpscrape.sources.pages import BusinessDetails
 from yelpscrape.sources.reading import (
     capped_rows,
     category,
@@ -14,8 +14,8 @@ from yelpscrape.sources.reading import (
     join_lines,
     optional,
     reopening,
-    said,
     week,
+    without_blanks,
 )
 from yelpscrape.sources.web.embedded import Apollo, attribute, linked_data, tags, unescaped
 
@@ -34,14 +34,14 @@ def page_id(body: bytes) -> str | None:
     )
 
 
-def read(body: bytes, *, with_reviews: bool = True) -> Profile:
+def read(body: bytes, *, with_reviews: bool = True) -> BusinessDetails:
     business_id = page_id(body)
     if not business_id:
         raise Unreadable("it is not a business page in a known layout")
     cache = Apollo(body)
     entity = cache.entity(f"Business:{business_id}")
     if not cache.get(entity, "name"):
-        return Profile({"id": business_id, **_from_linked_data(body)})
+        return BusinessDetails({"id": business_id, **_from_linked_data(body)})
     fields = {"id": business_id, **from_entity(cache, entity)}
     if "hours" in fields:
         fields = {name: None for name, key in ERASABLE.items() if key in entity} | fields
@@ -49,8 +49,8 @@ def read(body: bytes, *, with_reviews: bool = True) -> Profile:
         if dig(listed, "totalCount") is not None:
             nodes = [cache.get(edge, "node") for edge in capped_rows(listed.get("edges") or [])]
             reviews = [_review(cache, node) for node in nodes]
-            return Profile(fields, reviews, int(listed["totalCount"]))
-    return Profile(fields)
+            return BusinessDetails(fields, reviews, int(listed["totalCount"]))
+    return BusinessDetails(fields)
 
 
 def from_entity(cache: Apollo, entity: Fields) -> Fields:
@@ -61,7 +61,7 @@ def from_entity(cache: Apollo, entity: Fields) -> Fields:
     # Searches round to a tenth, so that variant is the one that agrees with them.
     tenths = [entity[key] for key in entity if key.startswith("rating(") and "TENTH" in key]
     point = optional(_map_centre, get(entity, "map", "src"))
-    fields = said(
+    fields = without_blanks(
         {
             "alias": get(entity, "alias"),
             "name": get(entity, "name"),
@@ -186,4 +186,4 @@ def _from_linked_data(body: bytes) -> Fields:
         "postal_code": address.get("postalCode"),
         "country": address.get("addressCountry"),
     }
-    return said({name: unescaped(value) for name, value in fields.items() if value != ""})
+    return without_blanks({name: unescaped(value) for name, value in fields.items() if value != ""})

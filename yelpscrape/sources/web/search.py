@@ -8,7 +8,15 @@ from yelpscrape.errors import UnknownPlace, Unreadable
 from yelpscrape.items import Fields
 from yelpscrape.places.geometry import Box
 from yelpscrape.sources.pages import Page, Place
-from yelpscrape.sources.reading import capped_rows, category, count, dig, optional, row_id, said
+from yelpscrape.sources.reading import (
+    capped_rows,
+    category,
+    count,
+    dig,
+    optional,
+    row_id,
+    without_blanks,
+)
 from yelpscrape.sources.web import embedded
 from yelpscrape.sources.web.business import alias_in, from_entity, real_site
 from yelpscrape.sources.web.embedded import Apollo, unescaped
@@ -92,7 +100,9 @@ def _business(row: Fields, cache: Apollo, pins: Fields) -> Fields:
         "latitude": pin.get("latitude"),
         "longitude": pin.get("longitude"),
     }
-    fields = said({name: unescaped(value) for name, value in fields.items() if value != ""})
+    fields = without_blanks(
+        {name: unescaped(value) for name, value in fields.items() if value != ""}
+    )
     entity = cache.entity(f"Business:{business_id}")
     return fields | from_entity(cache, entity) if entity else fields
 
