@@ -79,8 +79,8 @@ def test_writers_that_overlap_lose_nothing(any_user):
 
 def test_a_store_from_a_newer_release_is_left_alone(any_user):
     any_user.store.prepare()
-    assert any_user.stored("yelpscrape")["format"]["version"] == 1
-    any_user.store.driver.put("yelpscrape", [{"_id": "format", "version": 2}])
+    assert any_user.stored("yelpscrape")["format"]["version"] == 2
+    any_user.store.driver.put("yelpscrape", [{"_id": "format", "version": 3}])
     with pytest.raises(StoreError, match="newer yelpscrape"):
         open_store(any_user.mongo_uri, None, any_user.data)
 

@@ -25,9 +25,9 @@ from yelpscrape.runs.folder import RunFolder
 from yelpscrape.runs.resume import resume_command
 from yelpscrape.runs.run import Run, SearchLog, logger
 from yelpscrape.sources.pages import StopReason
-from yelpscrape.store.merge import digest
 from yelpscrape.store.store import Store
 from yelpscrape.store.worker import StoreWorker
+from yelpscrape.utils.digests import digest
 from yelpscrape.utils.text import printable
 
 

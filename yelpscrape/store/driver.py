@@ -1,9 +1,10 @@
 """The little that the store asks of a database: tables of documents with a text `_id`."""
 
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
-from yelpscrape.items import Fields
+Document = dict[str, Any]
+
 
 # Each table, with the field that it has an index on.
 TABLES = {
@@ -27,18 +28,18 @@ class Driver(Protocol):
     def prepare(self) -> None:
         """Create the indexes."""
 
-    def find(self, table: str, field: str, values: Sequence[str]) -> list[Fields]: ...
+    def find(self, table: str, field: str, values: Sequence[str]) -> list[Document]: ...
 
-    def scan(self, table: str, prefix: str = "") -> Iterator[Fields]:
+    def scan(self, table: str, prefix: str = "") -> Iterator[Document]:
         """The documents whose id starts so, in order of id."""
 
     def ids(self, table: str, prefix: str = "") -> list[str]: ...
 
-    def newest_runs(self, limit: int) -> list[Fields]: ...
+    def newest_runs(self, limit: int) -> list[Document]: ...
 
-    def put(self, table: str, documents: Sequence[Fields]) -> None: ...
+    def put(self, table: str, documents: Sequence[Document]) -> None: ...
 
-    def swap(self, table: str, pairs: Sequence[tuple[Fields | None, Fields]]) -> list[str]:
+    def swap(self, table: str, pairs: Sequence[tuple[Document | None, Document]]) -> list[str]:
         """Replace each old document by the new. Returns the ids that changed since being read."""
 
     def delete(self, table: str, ids: Sequence[str]) -> None: ...

@@ -5,31 +5,27 @@ mention is left alone, and None erases. So sightings may repeat and come in any 
 """
 
 from collections.abc import Callable
-from hashlib import blake2b
 from typing import Any
 
 import msgspec
 
-from yelpscrape.items import BLANK, FIELDS, REVIEW_FIELDS, Fields
+from yelpscrape.items import BLANK
+from yelpscrape.store.checksums import checksum
+from yelpscrape.store.driver import Document
+from yelpscrape.utils.digests import digest
 
 # For each field, or its outline: when it was said, and what.
 TimedValues = dict[str, tuple[str, Any]]
 
 OUTLINE = "~"
-BUSINESS_KEYS = (
-    *FIELDS,
-    *("moved_to", "first_seen", "last_seen", "searches", "location", "details", "said", "kept"),
-)
-REVIEW_KEYS = (*REVIEW_FIELDS, "source", "scraped_at")
-_encode = msgspec.json.Encoder(enc_hook=lambda v: int(v) if isinstance(v, int) else repr(v)).encode
 
 
 class Sighting(msgspec.Struct, omit_defaults=True):
     """What one search of one run saw of one business."""
 
-    fields: Fields
+    fields: Document
     # The search's key, place, query and category.
-    search: Fields
+    search: Document
     detailed: bool = False
     listed_as: str | None = None
     reused: tuple[str, ...] = ()
@@ -40,7 +36,7 @@ def _full_street(outline: str, full: str) -> str:
     return full if full.startswith(outline + ", ") else outline
 
 
-def _full_categories(outline: list[Fields], full: list[Fields]) -> list[Fields]:
+def _full_categories(outline: list[Document], full: list[Document]) -> list[Document]:
     aliases = {category["title"]: category["alias"] for category in full}
     return [{**c, "alias": c["alias"] or aliases.get(c["title"])} for c in outline]
 
@@ -59,7 +55,7 @@ def filled_in(name: str, newer: Any, older: Any) -> Any:
     return FILL_IN[name](newer, older) if both else newer
 
 
-def overlay(listing: Fields, details: Fields) -> Fields:
+def overlay(listing: Document, details: Document) -> Document:
     """A listing with its details. The details win, but for categories that they only outline."""
     both = listing | details
     if "categories" in details:
@@ -69,21 +65,12 @@ def overlay(listing: Fields, details: Fields) -> Fields:
     return both
 
 
-def digest(value: Any) -> str:
-    return blake2b(_encode(value), digest_size=8).hexdigest()
-
-
-def checksum(document: Fields, keys: tuple[str, ...]) -> str:
-    """A digest of the project's own keys, so that users may add theirs."""
-    return digest(list(map(document.get, keys)))
-
-
-def identity(listing: Fields) -> str:
+def identity(listing: Document) -> str:
     """What must be unchanged in a listing for its details to be reused."""
     return digest([listing.get(name) for name in ("name", "alias", "street")])
 
 
-def merge(current: Fields | None, sighting: Sighting) -> Fields:
+def merge(current: Document | None, sighting: Sighting) -> Document:
     current = current or {}
     at, source = sighting.fields["scraped_at"], sighting.fields["source"]
     updates = {name: (at, value) for name, value in sighting.fields.items()}
@@ -119,14 +106,14 @@ def merge(current: Fields | None, sighting: Sighting) -> Fields:
     )
 
 
-def forget(current: Fields, before: str) -> Fields:
+def forget(current: Document, before: str) -> Document:
     """The record without whatever was last said before this time."""
     timed = {name: value for name, value in field_times_in(current).items() if value[0] >= before}
     details = {source: d for source, d in current["details"].items() if d["at"] >= before}
     return _document({**current, "details": details}, timed)
 
 
-def field_times_in(document: Fields) -> TimedValues:
+def field_times_in(document: Document) -> TimedValues:
     kept = document.get("kept") or {}
     return {
         name: (at, kept[name] if name in kept else document.get(name.rstrip(OUTLINE)))
@@ -135,7 +122,7 @@ def field_times_in(document: Fields) -> TimedValues:
     }
 
 
-def _document(document: Fields, timed: TimedValues) -> Fields:
+def _document(document: Document, timed: TimedValues) -> Document:
     for name in FILL_IN:
         if name in timed and timed.get(name + OUTLINE, ("",))[0] <= timed[name][0]:
             timed.pop(name + OUTLINE, None)
@@ -157,14 +144,14 @@ def _document(document: Fields, timed: TimedValues) -> Fields:
     document["kept"] = kept
     point = [document["longitude"], document["latitude"]]
     document["location"] = None if None in point else {"type": "Point", "coordinates": point}
-    document["digest"] = checksum(document, BUSINESS_KEYS)
+    document["digest"] = checksum("businesses", document)
     return document
 
 
-def merge_review(current: Fields | None, review: Fields) -> Fields:
+def merge_review(current: Document | None, review: Document) -> Document:
     """The web's whole text beats the API's excerpt; otherwise the newer wins."""
 
-    def standing(version: Fields) -> tuple[bool, str]:
+    def standing(version: Document) -> tuple[bool, str]:
         return version.get("source") == "web", version.get("scraped_at") or ""
 
     if current and standing(current) > standing(review):
@@ -173,5 +160,5 @@ def merge_review(current: Fields | None, review: Fields) -> Fields:
         "_id": review["id"],
         **(current or {}),
         **review,
-        "digest": checksum(review, REVIEW_KEYS),
+        "digest": checksum("reviews", review),
     }

@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from yelpscrape.errors import StoreError
-from yelpscrape.items import Fields, timestamp
-from yelpscrape.store.driver import LAST, TABLES
+from yelpscrape.items import timestamp
+from yelpscrape.store.driver import LAST, TABLES, Document
 from yelpscrape.utils.redaction import scrub
 
 with warnings.catch_warnings():
@@ -40,26 +40,30 @@ _to_date = lru_cache(1_024)(datetime.fromisoformat)
 _to_text = lru_cache(1_024)(timestamp)
 
 
-def _converted(table: str, document: Fields, kind: type, convert: Callable[[Any], Any]) -> Fields:
+def _converted(
+    table: str, document: Document, kind: type, convert: Callable[[Any], Any]
+) -> Document:
     for field in DATES.get(table, ()):
         if isinstance(value := document.get(field), kind):
             document[field] = convert(value)
     return document
 
 
-def _stored(table: str, document: Fields) -> Fields:
+def _stored(table: str, document: Document) -> Document:
     return _converted(table, dict(document), str, _to_date)
 
 
-def _id_range(prefix: str) -> Fields:
+def _id_range(prefix: str) -> Document:
     return {"_id": {"$gte": prefix, "$lt": prefix + LAST}}
 
 
 class MongoDriver:
     def __init__(self, uri: str, database: str | None) -> None:
-        options: Fields = {k: v for k, v in DEFAULTS.items() if f"{k}=".lower() not in uri.lower()}
+        options: Document = {
+            k: v for k, v in DEFAULTS.items() if f"{k}=".lower() not in uri.lower()
+        }
         try:
-            self._client: MongoClient[Fields] = MongoClient(uri, tz_aware=True, **options)
+            self._client: MongoClient[Document] = MongoClient(uri, tz_aware=True, **options)
             self._db = (
                 self._client[database] if database else self._client.get_default_database("yelp")
             )
@@ -81,7 +85,7 @@ class MongoDriver:
             reason = str(error).split(" (configured")[0].split(", full error")[0][:200]
             raise StoreError(scrub(f"can't {verb} {self.description}: {reason}")) from None
 
-    def _documents(self, table: str, where: Fields, **options: Any) -> Iterator[Fields]:
+    def _documents(self, table: str, where: Document, **options: Any) -> Iterator[Document]:
         with self._errors():
             for document in self._db[table].find(where, batch_size=1_000, **options):
                 yield _converted(table, document, datetime, _to_text)
@@ -93,25 +97,25 @@ class MongoDriver:
                 if field:
                     self._db[table].create_index(field)
 
-    def find(self, table: str, field: str, values: Sequence[str]) -> list[Fields]:
+    def find(self, table: str, field: str, values: Sequence[str]) -> list[Document]:
         return list(self._documents(table, {field: {"$in": values}}))
 
-    def scan(self, table: str, prefix: str = "") -> Iterator[Fields]:
+    def scan(self, table: str, prefix: str = "") -> Iterator[Document]:
         return self._documents(table, _id_range(prefix), sort=[("_id", 1)])
 
     def ids(self, table: str, prefix: str = "") -> list[str]:
         found = self._documents(table, _id_range(prefix), sort=[("_id", 1)], projection=["_id"])
         return [document["_id"] for document in found]
 
-    def newest_runs(self, limit: int) -> list[Fields]:
+    def newest_runs(self, limit: int) -> list[Document]:
         return list(self._documents("runs", {}, sort=[("started_at", -1)], limit=limit))
 
-    def put(self, table: str, documents: Sequence[Fields]) -> None:
+    def put(self, table: str, documents: Sequence[Document]) -> None:
         # Inserting is several times faster than upserting, and is the usual case.
         taken = self._insert(table, documents)
         self._replace(table, [({"_id": document["_id"]}, document) for document in taken])
 
-    def swap(self, table: str, pairs: Sequence[tuple[Fields | None, Fields]]) -> list[str]:
+    def swap(self, table: str, pairs: Sequence[tuple[Document | None, Document]]) -> list[str]:
         stale = self._insert(table, [new for old, new in pairs if not old])
         stale += self._replace(
             table,
@@ -119,17 +123,19 @@ class MongoDriver:
         )
         return [document["_id"] for document in stale]
 
-    def _insert(self, table: str, documents: Sequence[Fields]) -> list[Fields]:
+    def _insert(self, table: str, documents: Sequence[Document]) -> list[Document]:
         stored = [_stored(table, document) for document in documents]
         return self._clashes(documents, lambda: self._db[table].insert_many(stored, ordered=False))
 
-    def _replace(self, table: str, pairs: list[tuple[Fields, Fields]]) -> list[Fields]:
+    def _replace(self, table: str, pairs: list[tuple[Document, Document]]) -> list[Document]:
         # Where the filter no longer matches, the upsert runs into the id, which reports it.
         writes = [ReplaceOne(where, _stored(table, new), upsert=True) for where, new in pairs]
         documents = [new for _, new in pairs]
         return self._clashes(documents, lambda: self._db[table].bulk_write(writes, ordered=False))
 
-    def _clashes(self, documents: Sequence[Fields], write: Callable[[], object]) -> list[Fields]:
+    def _clashes(
+        self, documents: Sequence[Document], write: Callable[[], object]
+    ) -> list[Document]:
         """Do the write, and return the documents whose id was taken."""
         with self._errors():
             try:

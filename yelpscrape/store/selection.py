@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from yelpscrape.errors import UserError
-from yelpscrape.items import BLANK, FIELDS, REVIEW_FIELDS, Fields
+from yelpscrape.items import BLANK, FIELDS, REVIEW_FIELDS
 from yelpscrape.places.names import plain
+from yelpscrape.store.driver import Document
 from yelpscrape.store.store import Store
 
 
@@ -19,7 +20,7 @@ class Selection:
     ) -> None:
         self.store, self.place, self.query, self.run = store, place, query, run
 
-    def businesses(self) -> Iterator[Fields]:
+    def businesses(self) -> Iterator[Document]:
         """With a run, as that run saw them; otherwise their current records. Never the moved."""
         if self.run:
             yield from self._as_seen()
@@ -34,7 +35,7 @@ class Selection:
             if not document.get("moved_to"):
                 yield {name: document.get(name) for name in FIELDS}
 
-    def reviews(self) -> Iterator[Fields]:
+    def reviews(self) -> Iterator[Document]:
         everything = not (self.place or self.query or self.run)
         documents = (
             self.store.driver.scan("reviews")
@@ -43,7 +44,7 @@ class Selection:
         )
         return ({name: document.get(name) for name in REVIEW_FIELDS} for document in documents)
 
-    def _as_seen(self) -> Iterator[Fields]:
+    def _as_seen(self) -> Iterator[Document]:
         done = set()
         # In the order of the crawl, which gives a business's details to the first search.
         for search in sorted(self._searches, key=lambda search: search["turn"]):
@@ -59,7 +60,7 @@ class Selection:
         return sorted(ids)
 
     @cached_property
-    def _searches(self) -> list[Fields]:
+    def _searches(self) -> list[Document]:
         if self.run:
             record = self.store.run(self.run) or {"searches": []}
             searches = [{"run": self.run, **search} for search in record["searches"]]

@@ -10,8 +10,7 @@ from filelock import FileLock
 from msgspec import json
 
 from yelpscrape.errors import StoreError
-from yelpscrape.items import Fields
-from yelpscrape.store.driver import LAST, TABLES
+from yelpscrape.store.driver import LAST, TABLES, Document
 
 BUSY_SECONDS = 30
 
@@ -50,7 +49,7 @@ class SqliteDriver:
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
-    def _documents(self, table: str, clause: str, *values: Any) -> Iterator[Fields]:
+    def _documents(self, table: str, clause: str, *values: Any) -> Iterator[Document]:
         with self._errors():
             rows = self._db.execute(f"SELECT CAST(doc AS BLOB) FROM {table} {clause}", values)
             for (document,) in rows:
@@ -64,11 +63,11 @@ class SqliteDriver:
                         f"CREATE INDEX IF NOT EXISTS {table}_{field} ON {table} ({_column(field)})"
                     )
 
-    def find(self, table: str, field: str, values: Sequence[str]) -> list[Fields]:
+    def find(self, table: str, field: str, values: Sequence[str]) -> list[Document]:
         marks = ",".join("?" * len(values))
         return list(self._documents(table, f"WHERE {_column(field)} IN ({marks})", *values))
 
-    def scan(self, table: str, prefix: str = "") -> Iterator[Fields]:
+    def scan(self, table: str, prefix: str = "") -> Iterator[Document]:
         return self._documents(table, "WHERE id >= ? AND id < ? ORDER BY id", prefix, prefix + LAST)
 
     def ids(self, table: str, prefix: str = "") -> list[str]:
@@ -76,16 +75,16 @@ class SqliteDriver:
             query = f"SELECT id FROM {table} WHERE id >= ? AND id < ? ORDER BY id"
             return [key for (key,) in self._db.execute(query, (prefix, prefix + LAST))]
 
-    def newest_runs(self, limit: int) -> list[Fields]:
+    def newest_runs(self, limit: int) -> list[Document]:
         return list(
             self._documents("runs", f"ORDER BY {_column('started_at')} DESC LIMIT ?", limit)
         )
 
-    def put(self, table: str, documents: Sequence[Fields]) -> None:
+    def put(self, table: str, documents: Sequence[Document]) -> None:
         with self._writing():
             self._replace(table, documents)
 
-    def swap(self, table: str, pairs: Sequence[tuple[Fields | None, Fields]]) -> list[str]:
+    def swap(self, table: str, pairs: Sequence[tuple[Document | None, Document]]) -> list[str]:
         with self._writing():
             marks = ",".join("?" * len(pairs))
             query = f"SELECT id, {_column('digest')} FROM {table} WHERE id IN ({marks})"
@@ -98,7 +97,7 @@ class SqliteDriver:
             self._replace(table, [new for _, new in pairs if new["_id"] not in stale])
         return list(stale)
 
-    def _replace(self, table: str, documents: Sequence[Fields]) -> None:
+    def _replace(self, table: str, documents: Sequence[Document]) -> None:
         rows = [(document["_id"], json.encode(document)) for document in documents]
         self._db.executemany(f"REPLACE INTO {table} VALUES (?, CAST(? AS TEXT))", rows)
 

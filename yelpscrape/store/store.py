@@ -9,16 +9,15 @@ from typing import Any, TypeVar
 from msgspec import json
 
 from yelpscrape.errors import StoreError
-from yelpscrape.items import Fields
-from yelpscrape.store.driver import Driver
-from yelpscrape.store.merge import Sighting, digest, merge, merge_review
+from yelpscrape.store.checksums import sighting_checksum
+from yelpscrape.store.driver import Document, Driver
+from yelpscrape.store.merge import Sighting, merge, merge_review
+from yelpscrape.store.migrations import FORMAT
 
 T = TypeVar("T")
 
-FORMAT = 1
 BATCH = 500
 MAX_CLASHES = 50
-SIGHTING_KEYS = ("run", "search", "business_id", "scraped_at", "rating", "review_count", "seen")
 _decode_sighting = json.Decoder(Sighting).decode
 
 
@@ -39,10 +38,6 @@ def open_store(mongo_uri: str | None, database: str | None, data_dir: Path) -> "
     return Store(SqliteDriver(data_dir / "yelp.sqlite"))
 
 
-def sighting_digest(document: Fields) -> str:
-    return digest(list(map(document.get, SIGHTING_KEYS)))
-
-
 class Store:
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
@@ -56,18 +51,18 @@ class Store:
         self.driver.prepare()
         self.driver.put("yelpscrape", [{"_id": "format", "version": FORMAT}])
 
-    def get(self, table: str, ids: Iterable[str], field: str = "_id") -> Iterator[Fields]:
+    def get(self, table: str, ids: Iterable[str], field: str = "_id") -> Iterator[Document]:
         for batch in batches(ids):
             yield from self.driver.find(table, field, batch)
 
-    def business(self, id_or_alias: str) -> Fields | None:
+    def business(self, id_or_alias: str) -> Document | None:
         found = chain(
             self.get("businesses", [id_or_alias]), self.get("businesses", [id_or_alias], "alias")
         )
         return next(found, None)
 
     def write(
-        self, run: str, sightings: Sequence[Sighting], reviews: Sequence[Fields]
+        self, run: str, sightings: Sequence[Sighting], reviews: Sequence[Document]
     ) -> dict[str, str]:
         """Store a batch, durably. Returns its entries for the run's ledger."""
         self.update("businesses", [(s.fields["id"], s) for s in sightings], merge)
@@ -86,11 +81,11 @@ class Store:
             for sighting in sightings
         ]
         self.driver.put("sightings", documents)
-        entries = {d["_id"].removeprefix(f"{run}/"): sighting_digest(d) for d in documents}
+        entries = {d["_id"].removeprefix(f"{run}/"): sighting_checksum(d) for d in documents}
         return entries | {review["id"]: "review" for review in reviews}
 
     def update(
-        self, table: str, updates: Sequence[tuple[str, T]], apply: Callable[[Any, T], Fields]
+        self, table: str, updates: Sequence[tuple[str, T]], apply: Callable[[Any, T], Document]
     ) -> None:
         """Read, change and write back; again for whatever another writer changed meanwhile."""
         pending: dict[str, list[T]] = {}
@@ -142,7 +137,7 @@ class Store:
         found = self.get("sightings", ids, "business_id")
         return ((document["run"], _decode_sighting(document["seen"])) for document in found)
 
-    def save_run(self, report: Fields, searches: Sequence[Fields]) -> None:
+    def save_run(self, report: Document, searches: Sequence[Document]) -> None:
         """The run's record goes last: it says that everything else is there."""
         run, started_at = report["run"], report["started_at"]
         self.driver.put(
@@ -154,10 +149,10 @@ class Store:
         )
         self.driver.put("runs", [{"_id": run, **report}])
 
-    def run(self, name: str) -> Fields | None:
+    def run(self, name: str) -> Document | None:
         return next(self.get("runs", [name]), None)
 
-    def earlier_runs(self, search: str, report: Fields) -> Iterator[Fields]:
+    def earlier_runs(self, search: str, report: Document) -> Iterator[Document]:
         """How each run before this one went with this search, the newest first."""
         own = f"{search}/{report['started_at']}/"
         for key in reversed(self.driver.ids("search_runs", f"{search}/")):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from yelpscrape.store.merge import BUSINESS_KEYS, REVIEW_KEYS, checksum
-from yelpscrape.store.store import Store, batches, sighting_digest
+from yelpscrape.store.checksums import is_intact, sighting_checksum
+from yelpscrape.store.store import Store, batches
 
 
 def mismatches(store: Store, run: str, ledger: dict[str, str]) -> Iterator[str]:
@@ -17,11 +17,11 @@ def mismatches(store: Store, run: str, ledger: dict[str, str]) -> Iterator[str]:
             sighting, business = sightings.get(f"{run}/{key}"), businesses.get(business_id)
             if not business:
                 yield f"business {business_id} is missing"
-            elif business.get("digest") != checksum(business, BUSINESS_KEYS):
+            elif not is_intact("businesses", business):
                 yield f"business {business_id} was altered"
             elif not sighting:
                 yield f"the sighting of business {business_id} is missing"
-            elif sighting_digest(sighting) != ledger[key]:
+            elif sighting_checksum(sighting) != ledger[key]:
                 yield f"the sighting of business {business_id} was altered"
             elif business["last_seen"] < sighting["scraped_at"] or all(
                 found["key"] != search for found in business["searches"]
@@ -32,5 +32,5 @@ def mismatches(store: Store, run: str, ledger: dict[str, str]) -> Iterator[str]:
         for key in keys:
             if key not in reviews:
                 yield f"review {key} is missing"
-            elif reviews[key].get("digest") != checksum(reviews[key], REVIEW_KEYS):
+            elif not is_intact("reviews", reviews[key]):
                 yield f"review {key} was altered"
