@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from math import ceil
 
 from yelpscrape.coverage.plan import Plan
-from yelpscrape.jobs.arguments import Search
+from yelpscrape.coverage.results import Results
+from yelpscrape.jobs.search import Search
 from yelpscrape.practice.finder import TOTALS, Finder
-from yelpscrape.sources import ApiSource, WebSource
+from yelpscrape.sources import SOURCES
 from yelpscrape.sources.pages import CAP, MAX_RADIUS, Page
 
 PAGE_SIZES = {"api": 50, "web": 10}
@@ -21,7 +22,7 @@ class Simulated:
 
     @property
     def found(self):
-        return len(self.wanted & self.plan.pager.taken) / len(self.wanted)
+        return len(self.wanted & self.plan.results.taken) / len(self.wanted)
 
     @property
     def ratio(self):
@@ -43,7 +44,7 @@ def answerer(city, source, footprint="square", totals="honest"):
     def answer(query):
         assert query.offset < CAP
         assert getattr(query.area, "radius", 0) <= MAX_RADIUS
-        shops = finder.find(query.area, query.sort, query.price)
+        shops = finder.find(query.area, query.sort, query.filters.price)
         rows = [row(shop) for shop in shops[query.offset : min(query.offset + size, CAP)]]
         total = TOTALS[totals if source == "api" else "stuck"](len(shops))
         bounds = city.bounds if source == "web" else None
@@ -59,7 +60,7 @@ def in_box(city):
 def simulate(city, source="api", *, given_box=True, answer=None, circles=None, **world):
     answer = answer or answerer(city, source, **world)
     search = Search(city.place, "coffee", bbox=city.bounds if given_box else None)
-    plan = Plan(search, ApiSource("") if source == "api" else WebSource(""), circles or [])
+    plan = Plan(search, SOURCES[source](), Results(None, search.bbox), circles or [])
     steps, queries, pages = plan.steps(), [], None
     try:
         while True:

@@ -5,7 +5,8 @@ import re
 from tests.harness import ROOT
 from yelpscrape import settings
 from yelpscrape.items import FIELDS, REVIEW_FIELDS
-from yelpscrape.jobs import arguments as params
+from yelpscrape.jobs import arguments
+from yelpscrape.jobs.search import Search
 from yelpscrape.store.driver import TABLES
 
 
@@ -18,10 +19,8 @@ def first_column(page, heading=""):
 
 
 def test_arguments():
-    assert first_column("crawling.md", "## Arguments") == params.names(
-        params.Search, params.Options
-    )
-    assert first_column("crawling.md", "## Saved pages") == params.names(params.SavedOptions)
+    assert first_column("crawling.md", "## Arguments") == arguments.names(Search, arguments.Options)
+    assert first_column("crawling.md", "## Saved pages") == arguments.names(arguments.SavedOptions)
 
 
 def test_settings():

@@ -19,6 +19,7 @@ from yelpscrape.utils.text import printable
 
 if TYPE_CHECKING:
     from yelpscrape.runs.catalog import Catalog
+    from yelpscrape.runs.report import Report
     from yelpscrape.store.store import Store
 
 
@@ -78,12 +79,12 @@ class ProjectCommand(ScrapyCommand):
 
         return Catalog(config.data_dir(self.settings), lambda: self.store)
 
-    def stored_run(self, name: str | None) -> dict[str, Any]:
+    def stored_run(self, name: str | None) -> "Report":
         """The report of a run whose records are in the store that is in use."""
         report = self.runs.report(name)
-        if report["businesses"] and not self.store.run(report["run"]):
+        if report.businesses and not self.store.run(report.run):
             raise UserError(
-                f"run {report['run']} went to {report['store']}, not {self.store.description}"
+                f"run {report.run} went to {report.store}, not {self.store.description}"
             )
         return report
 
@@ -92,10 +93,12 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
 
 
-def print_json(value: Any) -> None:
+def print_json(value: object) -> None:
     import json
 
-    print(json.dumps(value, indent=2))
+    import msgspec
+
+    print(json.dumps(msgspec.to_builtins(value), indent=2))
 
 
 def print_table(rows: list[list[object]]) -> None:

@@ -5,36 +5,12 @@ import math
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import BaseSettings
 
 from yelpscrape.errors import UserError
 from yelpscrape.runs.folder import data_folder
 from yelpscrape.store.store import Store, open_store
 from yelpscrape.utils.redaction import protect
-
-# Scrapy imports these even when they are switched off, which takes a quarter of its start-up.
-SLOW_TO_IMPORT = {
-    "REMOTE_CONTROL_ENABLED": ("EXTENSIONS_BASE", "scrapy.extensions.remote_control.RemoteControl"),
-    "COOKIES_ENABLED": (
-        "DOWNLOADER_MIDDLEWARES_BASE",
-        "scrapy.downloadermiddlewares.cookies.CookiesMiddleware",
-    ),
-}
-
-
-def adjust_scrapy(settings: BaseSettings) -> None:
-    """What settings.py can't say, as it depends on the command line or must overrule it."""
-    if settings.getpriority("LOG_LEVEL") == SETTINGS_PRIORITIES["cmdline"]:
-        settings.set("LOG_LEVELS", {"pymongo": "WARNING"}, "spider")
-    # The archive does the work of both, and either would serve stale state to a resumed run.
-    settings.setdict({"JOBDIR": None, "HTTPCACHE_ENABLED": False}, "cmdline")
-    for switch, (group, component) in SLOW_TO_IMPORT.items():
-        if not settings.getbool(switch):
-            settings[group].pop(component, None)
-    # Only the gate reaches the network.
-    settings.set(
-        "DOWNLOAD_HANDLERS_BASE", dict.fromkeys(settings["DOWNLOAD_HANDLERS_BASE"]), "spider"
-    )
 
 
 def data_dir(settings: BaseSettings) -> Path:

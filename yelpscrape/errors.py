@@ -1,4 +1,36 @@
-"""Errors whose message is one line that a user can act on."""
+"""What can go wrong, each in one line that a user can act on."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Outcome(StrEnum):
+    COMPLETE = "complete"
+    LIMITED = "limited"
+    PARTIAL = "partial"
+    REFUSED = "refused"
+    INTERRUPTED = "interrupted"
+    # Never stored: it is shown while the run's lock is held.
+    RUNNING = "running"
+
+    @property
+    def is_good(self) -> bool:
+        return self in (Outcome.COMPLETE, Outcome.LIMITED)
+
+
+class StopReason(NamedTuple):
+    """Why a run must send nothing more."""
+
+    outcome: Outcome
+    cause: str
+    next_step: str = ""
+
+
+class Problem(NamedTuple):
+    """Why a run or a search is not whole. Without a next step of its own, that is to resume."""
+
+    cause: str
+    next_step: str | None = None
 
 
 class UserError(Exception):

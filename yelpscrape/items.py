@@ -1,13 +1,14 @@
 """The records. An absent field was not mentioned; None means that Yelp says there is none."""
 
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Literal, TypedDict, cast
 
 from msgspec import Meta
 
-from yelpscrape.places.geometry import Point
-
-Fields = dict[str, Any]
+# A record as a reader found it: any value may be of the wrong type until it is validated.
+RawFields = dict[str, object]
+SourceName = Literal["web", "api"]
 
 ID_PATTERN = r"^[A-Za-z0-9_-]{22}\Z"
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -68,7 +69,7 @@ class BusinessRecord(TypedDict, total=False):
     place: Text | None
     query: Text | None
     rank: int | None
-    source: Literal["web", "api"]
+    source: SourceName
     scraped_at: str
 
 
@@ -83,33 +84,55 @@ class ReviewRecord(TypedDict):
     replied_at: str | None
 
 
+class StoredReview(ReviewRecord):
+    source: SourceName
+    scraped_at: str
+
+
+class SearchLabel(TypedDict):
+    """Names the search that found a business."""
+
+    key: str
+    place: str | None
+    query: str | None
+    category: str | None
+
+
 FIELDS = tuple(BusinessRecord.__annotations__)
 REVIEW_FIELDS = tuple(ReviewRecord.__annotations__)
 # These describe one sighting, not the business.
 SIGHTING_FIELDS = frozenset({"place", "query", "rank", "source", "scraped_at"})
-BLANK: Fields = dict.fromkeys(FIELDS)
+BLANK = cast(BusinessRecord, dict.fromkeys(FIELDS))
 
 
-class Business(Fields):
-    """One sighting on its way through the pipelines: the fields, and how they were come by."""
+@dataclass(slots=True)
+class ScrapedBusiness:
+    """The item that spiders yield: what one search read of one business, not yet validated."""
 
-    found_at = ""
-    country_hint: str | None = None
-    detailed = False
-    # What the listing called the business when its details were fetched; see merge.identity.
+    fields: RawFields
+    search: SearchLabel
+    # The response that it was last read from.
+    url: str
+    # For reading a phone in national form, where the fields name no country.
+    country: str | None = None
+    # The time of each value that came from an older response than `scraped_at`.
+    field_times: dict[str, str] = field(default_factory=dict)
+    # When its own page or details were fetched.
+    detailed_at: str | None = None
+    # What the listing called the business then; see merge.identity.
     listed_as: str | None = None
-    # Fields copied from the store under `max_age`. They are not news, so are not merged back.
+    # Fields copied from the store under `max_age`. They are not merged back.
     reused: tuple[str, ...] = ()
-    reviews: tuple[Fields, ...] = ()
+    reviews: list[RawFields] = field(default_factory=list)
     moved_to: str | None = None
-    in_feed = True
 
+    @property
+    def id(self) -> str:
+        return str(self.fields["id"])
 
-def position(fields: Fields) -> Point | None:
-    latitude, longitude = fields.get("latitude"), fields.get("longitude")
-    if isinstance(latitude, int | float) and isinstance(longitude, int | float):
-        return Point(latitude, longitude) if abs(latitude) <= 90 and abs(longitude) <= 180 else None
-    return None
+    @property
+    def scraped_at(self) -> str:
+        return str(self.fields["scraped_at"])
 
 
 def timestamp(moment: datetime | None = None) -> str:

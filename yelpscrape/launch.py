@@ -9,10 +9,14 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from yelpscrape.errors import UserError
+import msgspec
+
+from yelpscrape.errors import Outcome, UserError
+from yelpscrape.jobs.arguments import as_text
 from yelpscrape.runs.folder import RunFolder, data_folder
 from yelpscrape.utils.redaction import SECRET_SETTINGS
 
+# The content of report.json.
 Report = dict[str, Any]
 STOP_SECONDS = 10
 
@@ -52,23 +56,26 @@ def crawl(
         folder = RunFolder(data_folder(given), run)
     except UserError as error:
         raise CrawlFailed(str(error)) from None
+    if folder.running:
+        raise CrawlFailed(f"run {run} is already running", retry=True)
     before = folder.read_report()
     arguments = [
-        f"{name}={','.join(map(str, value)) if isinstance(value, list | tuple) else value}"
+        f"{name}={as_text(value)}"
         for name, value in {**search, "run": run}.items()
         if value is not None
     ]
     words = [word for argument in arguments for word in ("-a", argument)]
     status, last_line = _command(["crawl", "yelp", *words, "-O", str(folder.feed)], settings, log)
     report = folder.read_report()
-    if report is None or (report == before and report["finished_at"]):
+    if report is None or (report == before and report.finished_at):
         # It ended before it opened the run: for its arguments, unless it was killed or shut out.
-        retry = status < 0 or "already running" in last_line
+        retry = status < 0 or folder.running
         raise CrawlFailed(last_line or f"the crawl ended with status {status}", retry=retry)
+    content: Report = json.loads(msgspec.json.encode(report))
     if status:
-        message = f"run {run} is {report['outcome']}: {report['cause'] or last_line}"
-        raise CrawlFailed(message, report, retry=report["outcome"] != "refused")
-    return report
+        message = f"run {run} is {report.outcome}: {report.cause or last_line}"
+        raise CrawlFailed(message, content, retry=report.outcome is not Outcome.REFUSED)
+    return content
 
 
 def figures(report: Report) -> dict[str, object]:

@@ -32,7 +32,7 @@ def test_every_business_in_the_box_is_found(seed):
     city = odd_city(seed)
     for result in (simulate(city, **world), simulate(city, "web")):
         assert (result.found, result.states) == (1, {"read"})
-        assert result.plan.pager.taken == result.wanted
+        assert result.plan.results.taken == result.wanted
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_a_crowd_at_one_point_costs_nothing_around_it(source):
         shop.position = city.centre.shifted(321, 123)
     result = simulate(city, source)
     assert "capped" in result.states
-    assert result.plan.pager.taken >= {shop.id for shop in others}
+    assert result.plan.results.taken >= {shop.id for shop in others}
     assert len(result.queries) < {"api": 150, "web": 450}[source]
 
 

@@ -5,12 +5,13 @@ import pytest
 
 from tests.harness import PLACE, ids
 from yelpscrape.errors import UnknownPlace, UserError
-from yelpscrape.jobs import arguments as params
-from yelpscrape.jobs import inputs
+from yelpscrape.jobs import arguments, inputs
 from yelpscrape.jobs.job import yelp_job
+from yelpscrape.jobs.search import Search
 from yelpscrape.places import names as places
+from yelpscrape.places.names import Place
 from yelpscrape.practice.city import invent_city
-from yelpscrape.sources.pages import Page, Place
+from yelpscrape.sources.pages import Page
 
 SEARCH = {"place": PLACE, "query": "coffee"}
 CLEAN = [
@@ -20,20 +21,22 @@ CLEAN = [
 
 
 @pytest.mark.parametrize(
-    ("arguments", "words"),
+    ("given", "words"),
     [
         ({"plcae": "Boston"}, "unknown argument 'plcae': did you mean 'place'?"),
         ({"details": "flase"}, "bad details 'flase'"),
         ({"run": "../escape"}, "bad run"),
         ({"offline": "true"}, "needs the name of a run"),
         ({"place": None, "query": None}, "no run named"),
+        ({"source": "api", "browser": "true"}, "add source=web"),
+        ({"source": "api", "radius": "50km", "split": "false"}, "reaches 40 km"),
         ({"env": {"YELP_CONTACT": "a\nX-Other: b"}}, "YELP_CONTACT"),
         ({"settings": {"YELP_BACKOFF_SECONDS": "soon"}}, "bad YELP_BACKOFF_SECONDS"),
     ],
 )
-def test_a_bad_argument_gets_one_line(user, yelp, arguments, words):
+def test_a_bad_argument_gets_one_line(user, yelp, given, words):
     server = yelp()
-    result = user.crawl(server, **arguments)
+    result = user.crawl(server, **given)
     [line] = result.log.splitlines()
     assert words in line
     assert (result.code, result.records, server.visits) == (1, None, [])
@@ -59,8 +62,6 @@ def test_a_bad_argument_gets_one_line(user, yelp, arguments, words):
         ({"query": ""}, "query is missing"),
         ({"max_age": "30d"}, "add details=true"),
         ({"businesses": "some-alias"}, "leave out place"),
-        ({"browser": "true"}, "add source=web"),
-        ({"radius": "50km", "split": "false"}, "reaches 40 km"),
     ],
 )
 def test_what_is_refused(given, words):
@@ -76,10 +77,15 @@ def test_values_as_people_type_them():
         "max_age": "12H",
         "limit": "15.0",
     }
-    search = params.parse(params.Search, typed)
-    assert (search.radius, search.price, search.details, search.limit) == (4828, (1, 2), True, 15)
+    search = arguments.parse(Search, typed)
+    assert (search.radius, search.filters.price, search.details, search.limit) == (
+        4828,
+        (1, 2),
+        True,
+        15,
+    )
     assert search.max_age.total_seconds() == 12 * 3600
-    assert params.Search("Austin, TX", "Tea").key == params.Search("austin tx", "tea").key
+    assert Search("Austin, TX", "Tea").key == Search("austin tx", "tea").key
 
 
 @pytest.mark.parametrize(

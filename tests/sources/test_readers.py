@@ -10,7 +10,9 @@ from functools import partial
 import msgspec
 import pytest
 
+from yelpscrape.crawl.combine import combine
 from yelpscrape.errors import UnknownPlace, Unreadable
+from yelpscrape.items import ScrapedBusiness
 from yelpscrape.output.table import cells
 from yelpscrape.places import names as places
 from yelpscrape.practice import api, web
@@ -18,7 +20,8 @@ from yelpscrape.practice.city import invent_city, invent_review
 from yelpscrape.sources import ApiSource, WebSource
 from yelpscrape.sources.pages import BusinessDetails, Page
 from yelpscrape.sources.validation import Rejected, clean_business, clean_review
-from yelpscrape.store.merge import Sighting, merge, overlay
+from yelpscrape.store.merge import merge
+from yelpscrape.store.sighting import Sighting
 
 CITY = invent_city(3)
 SHOP = CITY.shops[0]
@@ -92,13 +95,19 @@ def bodies(kind, rng, monkeypatch):
         return WEB.read_search, web.search_page(CITY, CITY.shops, CITY.shops[:1], 0, 3, kind)
 
 
+def with_listing(details):
+    listing = ScrapedBusiness(LISTING | {"scraped_at": "1"}, {}, "")
+    return combine(listing, ScrapedBusiness(details | {"scraped_at": "2"}, {}, "")).fields
+
+
 def use(answer):
     """Everything that is done with what a reader returns."""
     if isinstance(answer, Page):
         with suppress(UnknownPlace):
             places.check(CITY.place, answer)
-        assert len(set(answer.ids)) <= len(answer.rows) and answer.size > 0
-    rows = answer.rows if isinstance(answer, Page) else [overlay(LISTING, answer.fields)]
+        assert all(isinstance(row["id"], str) and row["id"] for row in answer.rows)
+        assert answer.size > 0 and answer.total >= 0
+    rows = answer.rows if isinstance(answer, Page) else [with_listing(answer.fields)]
     for review in (answer.reviews if isinstance(answer, BusinessDetails) else None) or ():
         with suppress(Rejected):
             review["business_id"] = SHOP.id

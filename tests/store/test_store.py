@@ -11,7 +11,8 @@ import pytest
 from yelpscrape.errors import StoreError, UserError
 from yelpscrape.practice.city import invent_id
 from yelpscrape.runs.archive import Archive
-from yelpscrape.store.merge import Sighting, merge
+from yelpscrape.store.merge import merge
+from yelpscrape.store.sighting import Sighting
 from yelpscrape.store.store import open_store
 from yelpscrape.store.verify import mismatches
 
@@ -47,7 +48,7 @@ def test_order_and_repeats_make_no_difference(seed):
         assert reduce(merge, seen, None) == reduce(merge, shuffled, None)
 
 
-def test_the_newest_word_on_each_field_stands():
+def test_the_newest_value_of_each_field_stands():
     for seed in range(200):
         seen = sorted(sightings(seed), key=lambda sighting: sighting.fields["scraped_at"])
         merged = reduce(merge, reversed(seen), None)
@@ -87,6 +88,6 @@ def test_a_store_from_a_newer_release_is_left_alone(any_user):
 
 def test_an_archive_from_a_newer_release_is_left_alone(tmp_path):
     with closing(sqlite3.connect(tmp_path / "archive")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(UserError, match="newer yelpscrape"):
         Archive(tmp_path / "archive")

@@ -23,17 +23,15 @@ class Command(ProjectCommand):
         if options.json:
             print_json(found)
         elif found:
-            print_table(
-                [[c["kind"].replace("_", " "), c["id"], c["name"], described(c)] for c in found]
-            )
+            print_table([[c.kind.replace("_", " "), c.id, c.name, described(c)] for c in found])
         else:
             first = not has_past(self.store, report)
             print(
-                f"Run {report['run']} "
+                f"Run {report.run} "
                 + ("has no earlier run to compare with" if first else "found no change")
             )
-        if report["outcome"] != "complete":
+        if report.outcome != "complete":
             print(
-                f"The run is {report['outcome']}: only a complete search lists the not seen",
+                f"The run is {report.outcome}: only a complete search lists the not seen",
                 file=sys.stderr,
             )

@@ -18,10 +18,10 @@ class Command(ProjectCommand):
 
         report = self.stored_run(argument)
         # A run that never reached the store still has a report.
-        has_records = report["businesses"] or not report["finished_at"]
-        businesses = Selection(self.store, run=report["run"]).businesses() if has_records else []
-        changes = sorted_changes(self.store, report) if report["changes"] else []
-        path = RunFolder(self.runs.data_dir, report["run"]).html
+        has_records = report.businesses or not report.finished_at
+        businesses = Selection(self.store, run=report.run).businesses() if has_records else []
+        changes = sorted_changes(self.store, report) if report.changes else []
+        path = RunFolder(self.runs.data_dir, report.run).html
         with whole_file(path) as file:
             file.write(render(report, businesses, changes).encode())
         print(path)

@@ -25,7 +25,7 @@ class Command(ProjectCommand):
         from yelpscrape.runs.summary import summary
 
         if options.body:
-            self._write_body(self.runs.report(argument)["run"], options.body)
+            self._write_body(self.runs.report(argument).run, options.body)
         elif argument and options.json:
             print_json(self.runs.report(argument))
         elif argument:
@@ -39,15 +39,15 @@ class Command(ProjectCommand):
             ["RUN", "STARTED (UTC)", "OUTCOME", "BUSINESSES", "REQUESTS", "ARGUMENTS"]
         ]
         for report in reports[:most]:
-            started = report["started_at"][:16].replace("T", " ")
-            arguments = " ".join(f"{name}={value}" for name, value in report["arguments"].items())
+            started = report.started_at[:16].replace("T", " ")
+            arguments = " ".join(f"{name}={value}" for name, value in report.arguments.items())
             rows.append(
                 [
-                    report["run"],
+                    report.run,
                     started,
-                    report["outcome"],
-                    report["businesses"],
-                    report["requests"],
+                    report.outcome,
+                    report.businesses,
+                    report.requests,
                     arguments[:80],
                 ]
             )
@@ -61,6 +61,7 @@ class Command(ProjectCommand):
     def _write_body(self, run: str, url: str) -> None:
         from yelpscrape.runs.archive import Archive, address_of
         from yelpscrape.runs.folder import RunFolder
+        from yelpscrape.utils.internals import decompress
 
         path = RunFolder(self.runs.data_dir, run).archive
         archive = Archive(path) if path.exists() else None
@@ -69,12 +70,7 @@ class Command(ProjectCommand):
             raise UserError(f"run {run} has no archived response for {url}")
         if sys.stdout.isatty():
             raise UserError("a page may hold terminal codes: add > page.html to save it")
-        sys.stdout.buffer.write(self._decoded(kept.headers, kept.body))
-
-    def _decoded(self, headers: dict[str, str], body: bytes) -> bytes:
-        from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
-
-        encoding = headers.get("Content-Encoding", "").lower().encode()
-        return HttpCompressionMiddleware._decode(
-            body, encoding, self.settings.getint("DOWNLOAD_MAXSIZE")
+        encoding = kept.headers.get("Content-Encoding", "")
+        sys.stdout.buffer.write(
+            decompress(kept.body, encoding, self.settings.getint("DOWNLOAD_MAXSIZE"))
         )

@@ -18,19 +18,19 @@ class Command(ProjectCommand):
 
         report = self.stored_run(argument)
         ledger = self.store.ledger(argument)
-        if not report["finished_at"]:
+        if not report.finished_at:
             raise UserError(f"run {argument} has not finished: let it end, or resume it")
         if ledger is None:
             raise UserError(
                 f"the store has no ledger of run {argument}: it was pruned, or never written"
             )
         wrong = list(mismatches(self.store, argument, ledger))
-        if len(ledger) != report["ledger_entries"] or report["businesses"] < report["scraped"]:
-            wrong.append(f"the run scraped {report['scraped']:,}, and not all were recorded")
+        if len(ledger) != report.ledger_entries or report.businesses < report.scraped:
+            wrong.append(f"the run scraped {report.scraped:,}, and not all were recorded")
         for line in wrong:
             print(printable(line))
         if wrong:
             raise UserError(
-                f"{counted(len(wrong), 'mismatch')}; to store the run again: {report['resume']}"
+                f"{counted(len(wrong), 'mismatch')}; to store the run again: {report.resume}"
             )
-        print(f"Verified {counted(report['businesses'], 'business')} in {self.store.description}")
+        print(f"Verified {counted(report.businesses, 'business')} in {self.store.description}")

@@ -1,13 +1,13 @@
 """Reading one area to its end: its pages, and other orders when those fall short."""
 
 from collections.abc import Callable, Generator, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import ceil
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from yelpscrape.items import Fields, position
-from yelpscrape.jobs.arguments import Search
-from yelpscrape.places.geometry import Area
+from yelpscrape.coverage.outcome import Cell, CellState
+from yelpscrape.coverage.results import Results
+from yelpscrape.items import RawFields
 from yelpscrape.sources.pages import CAP, Page, PageQuery
 
 T = TypeVar("T")
@@ -24,19 +24,6 @@ CROWDED_OUT = 220
 
 class LimitReached(Exception):
     """Unwinds the plan once the search has as many businesses as were asked for."""
-
-
-class Hit(NamedTuple):
-    row: Fields
-    page: Page
-    rank: int | None
-
-
-class Cell(NamedTuple):
-    """An area that was read. Its state is "read", or says why it is not whole."""
-
-    area: Area | None
-    state: str
 
 
 @dataclass
@@ -62,24 +49,17 @@ class Pass:
 
 
 class Pager:
-    def __init__(self, search: Search, sorts: tuple[str, ...]) -> None:
-        self.search = search
+    def __init__(self, results: Results, sorts: tuple[str, ...]) -> None:
+        self.results = results
         self.sorts = sorts
-        self.area: Area | None = search.bbox
-        self.hits: list[Hit] = []
-        self.taken: set[str] = set()
-        self.outside: set[str] = set()
         self.cells: list[Cell] = []
         self.ranked: PageQuery | None = None
         # While the map is being split: a guess at how many businesses are still to come.
         self.unseen: float | None = None
-        self.cut_by_limit = False
         self.totals_overstated = False
-        # Rows on failed pages count towards the limit, so that a resumed run takes the same ones.
-        self._lost = 0
 
     def fetch(self, query: PageQuery) -> Steps[Page | None]:
-        self._check_limit()
+        yield from self._check_limit()
         [page] = yield [query]
         if page:
             self.take(query, page)
@@ -87,16 +67,7 @@ class Pager:
 
     def take(self, query: PageQuery, page: Page) -> None:
         ranked = query._replace(offset=0) == self.ranked
-        for rank, row in enumerate(page.rows, query.offset + 1):
-            if row["id"] in self.taken:
-                continue
-            if self.area and (point := position(row)) and not self.area.holds(point):
-                self.outside.add(row["id"])
-            elif self._room() > 0:
-                self.taken.add(row["id"])
-                self.hits.append(Hit(row, page, rank if ranked else None))
-            else:
-                self.cut_by_limit = True
+        self.results.take(page, query.offset + 1 if ranked else None)
 
     def page_through(
         self, query: PageQuery, first: Page, known: Set[str] = frozenset()
@@ -109,14 +80,14 @@ class Pager:
             missing = reading.total - (len(reading.ids | known) if known else offset)
             if missing <= 0:
                 break
-            self._check_limit()
-            at_once = min(ceil(min(missing, self._room()) / first.size), PAGES_AT_ONCE)
+            yield from self._check_limit()
+            at_once = min(ceil(min(missing, self.results.room) / first.size), PAGES_AT_ONCE)
             offsets = range(offset, min(reading.total, CAP), first.size)[:at_once]
             queries = [query._replace(offset=start) for start in offsets]
             for each, page in zip(queries, (yield queries), strict=True):
                 if page is None:
                     reading.failed = True
-                    self._lost += first.size
+                    self.results.lost += first.size
                     continue
                 self.take(each, page)
                 reading.pages.append(page)
@@ -128,13 +99,13 @@ class Pager:
     def read(self, query: PageQuery, first: Page) -> Steps[list[Page]]:
         """Read an area that is under the cap."""
         reading = yield from self.page_through(query, first)
-        pages, seen, state = list(reading.pages), set(reading.ids), "read"
+        pages, seen, state = list(reading.pages), set(reading.ids), CellState.READ
         others = [sort for sort in self.sorts if sort != query.sort]
         while not reading.failed and len(seen) < reading.total:
             if reading.steady and self.totals_overstated:
                 break
             if not others:
-                state = "short"
+                state = CellState.SHORT
                 break
             reading = yield from self._pass(query._replace(sort=others.pop(0)), seen)
             pages += reading.pages
@@ -145,7 +116,7 @@ class Pager:
             elif agrees and reading.total - len(seen) <= max(2, reading.total // 10):
                 # Two orders list the very same businesses, so the total counts the repeats.
                 break
-        self.cells.append(Cell(query.area, "failed" if reading.failed else state))
+        self.cells.append(Cell(query.area, CellState.FAILED if reading.failed else state))
         return pages
 
     def exhaust(self, query: PageQuery, first: Page) -> Steps[list[Page]]:
@@ -153,10 +124,12 @@ class Pager:
         reading = yield from self.page_through(query, first)
         pages, seen = list(reading.pages), set(reading.ids)
         exact = CAP < first.total < EXACT_BELOW
-        prices = query.price or PRICES
+        prices = query.filters.price or PRICES
         variants = [query._replace(sort=sort) for sort in self.sorts if sort != query.sort]
         if len(prices) > 1:
-            variants += [query._replace(price=(price,)) for price in prices]
+            variants += [
+                query._replace(filters=replace(query.filters, price=(price,))) for price in prices
+            ]
         for variant in variants:
             if exact and len(seen) == first.total:
                 break
@@ -164,20 +137,20 @@ class Pager:
             pages += reading.pages
             seen |= reading.ids
         whole = exact and len(seen) == first.total
-        self.cells.append(Cell(query.area, "read" if whole else "capped"))
+        self.cells.append(Cell(query.area, CellState.READ if whole else CellState.CAPPED))
         return pages
 
     def cross_check(
-        self, query: PageQuery, first: Page, counts: Callable[[Fields], bool]
+        self, query: PageQuery, first: Page, counts: Callable[[RawFields], bool]
     ) -> Steps[None]:
         """A capped search whose cells held less than the cap is read itself, to see why."""
-        mapped = self.taken | self.outside
-        if len(mapped) >= CAP or any(cell.state != "read" for cell in self.cells):
+        mapped = self.results.taken | self.results.outside
+        if len(mapped) >= CAP or any(cell.state != CellState.READ for cell in self.cells):
             return
         reading = yield from self.page_through(query, first)
         rows = [row for page in reading.pages for row in page.rows]
         if len(rows) > 0.9 * CAP and any(row["id"] not in mapped and counts(row) for row in rows):
-            self.cells.append(Cell(query.area, "unmapped"))
+            self.cells.append(Cell(query.area, CellState.UNMAPPED))
 
     def _pass(self, query: PageQuery, known: Set[str] = frozenset()) -> Steps[Pass]:
         first = yield from self.fetch(query)
@@ -185,11 +158,9 @@ class Pager:
             return Pass([], 0, failed=True)
         return (yield from self.page_through(query, first, known))
 
-    def _room(self) -> float:
-        limit = self.search.limit
-        return limit - len(self.taken) - self._lost if limit else float("inf")
-
-    def _check_limit(self) -> None:
-        if self._room() <= 0:
-            self.cut_by_limit = True
+    def _check_limit(self) -> Steps[None]:
+        if self.results.room <= 0:
+            # An empty step lets details reject some of the results, which makes room again.
+            yield []
+        if self.results.room <= 0:
             raise LimitReached

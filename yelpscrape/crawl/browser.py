@@ -35,7 +35,7 @@ EXPOSE_PROPS = """() => {
 }"""
 
 
-def browser_settings(settings: BaseSettings) -> dict[str, Any]:
+def browser_settings(settings: BaseSettings) -> dict[str, object]:
     try:
         import scrapy_playwright  # noqa: F401
         from playwright.async_api import Error
@@ -60,7 +60,7 @@ def browser_settings(settings: BaseSettings) -> dict[str, Any]:
     }
 
 
-def request_meta(settings: BaseSettings, read: Callable[[int, bytes], object]) -> dict[str, Any]:
+def request_meta(settings: BaseSettings, read: Callable[[int, bytes], object]) -> dict[str, object]:
     from scrapy_playwright.page import PageMethod
 
     seconds = min(SCRIPT_SECONDS, settings.getfloat("DOWNLOAD_TIMEOUT"))

@@ -1,140 +1,128 @@
-"""Completing a listing with the business's own details."""
+"""Completing a listing with the business's own details and reviews."""
 
+import asyncio
 import re
-from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 from math import ceil
 
-from scrapy import Request
-
-from yelpscrape.crawl.fetcher import Fetched, FetchingSpider, Outputs
-from yelpscrape.crawl.reuse import reuse_details
-from yelpscrape.crawl.reviews import REVIEWS_A_PAGE, Reviews
-from yelpscrape.items import ID_PATTERN, SIGHTING_FIELDS, Business, Fields, position
-from yelpscrape.places.geometry import Area
+from yelpscrape import signals
+from yelpscrape.crawl.combine import combine
+from yelpscrape.crawl.fetcher import Answer, Fetcher
+from yelpscrape.crawl.reviews import Reviews, wants_reviews
+from yelpscrape.items import ID_PATTERN, SIGHTING_FIELDS, RawFields, ScrapedBusiness
+from yelpscrape.jobs.search import Search
+from yelpscrape.runs import notes
+from yelpscrape.runs.report import Failure
+from yelpscrape.runs.run import SearchState
+from yelpscrape.sources import Source
 from yelpscrape.sources.pages import BusinessDetails, Moved
-from yelpscrape.store.merge import identity, overlay
+from yelpscrape.store.merge import identity
 
-# Above search pages, so that listings do not pile up in memory.
-PRIORITY = 10
 MOST_MOVES = 3
 
 
 class Details:
-    def __init__(self, spider: FetchingSpider) -> None:
-        self.spider = spider
-        self.area: Area | None = None
-        self.pending = 0
-        self._on_api = spider.source.name == "api"
-        self._reviews = Reviews(spider, self._finish)
-        # For each business that was completed, the search that it was done for.
-        self._claimed: dict[str, str] = {}
+    """Both ways in return the business last. Before it comes the one that moved to it, if any."""
 
-    def requests_each(self) -> int:
-        search = self.spider.run.current.search
-        if self._on_api:
-            return search.details + bool(search.reviews)
-        return max(int(search.details), ceil(search.reviews / REVIEWS_A_PAGE))
+    def __init__(self, fetcher: Fetcher, source: Source) -> None:
+        self.fetcher, self.run, self.source = fetcher, fetcher.run, source
+        self._reviews = Reviews(fetcher, source)
+        # So that a business that is begun is soon done.
+        self._slots = asyncio.Semaphore(
+            max(fetcher.crawler.settings.getint("CONCURRENT_REQUESTS"), 16)
+        )
 
-    def complete(self, listings: list[Business]) -> Iterator[Request | Business]:
-        log = self.spider.run.current
-        if not self.requests_each():
-            yield from listings
-            return
-        fresh = []
-        for listing in listings:
-            if listing["id"] not in self._claimed and re.match(ID_PATTERN, listing["id"]):
-                self._claimed[listing["id"]] = log.key
-                fresh.append(listing)
-            elif self._claimed.get(listing["id"]) != log.key:
-                yield listing
-        self.pending += len(fresh)
-        # On the web, reviews are on the page that has the details.
-        to_fetch = {b["id"] for b in fresh if not self._on_api and self._reviews.wanted_for(b)}
-        if log.search.details:
-            others = [listing for listing in fresh if listing["id"] not in to_fetch]
-            reused = reuse_details(self.spider.run, others) if log.search.max_age else set()
-            to_fetch |= {listing["id"] for listing in others} - reused
-        for listing in fresh:
-            if listing["id"] in to_fetch:
-                yield self._ask(listing, [self.spider.source.reference(listing)])
-            else:
-                yield from (
-                    self._reviews.from_api(listing) if self._on_api else self._finish(listing)
-                )
+    def requests_each(self, search: Search) -> int:
+        if per_page := self.source.reviews_per_page:
+            return max(int(search.details), ceil(search.reviews / per_page))
+        return search.details + bool(search.reviews)
 
-    def fetch_by_name(self, references: list[str]) -> Iterator[Request]:
-        self.pending += len(references)
-        for reference in references:
-            yield self._ask(Business(source=self.spider.source.name), [reference])
+    def needs_page_for_reviews(self, listing: ScrapedBusiness, search: Search) -> bool:
+        return bool(self.source.reviews_per_page) and wants_reviews(listing, search)
 
-    def _ask(self, listing: Business, trail: list[str]) -> Request:
-        """`trail` is the id or alias first asked for, then each id that the API sent us on to."""
-        source = self.spider.source
-        with_reviews = self.spider.run.current.search.reviews and not self._on_api
+    async def complete(
+        self, listing: ScrapedBusiness, state: SearchState, *, reused: bool
+    ) -> list[ScrapedBusiness]:
+        """If the details fail, the listing is returned as it is."""
+        search = state.search
+        if not re.match(ID_PATTERN, listing.id):
+            return [listing]
+        async with self._slots:
+            if not (
+                self.needs_page_for_reviews(listing, search) or (search.details and not reused)
+            ):
+                await self._reviews.add(listing, state, None)
+                return [listing]
+            answer, _ = await self._fetch(self.source.reference(listing.fields), state)
+            if not answer:
+                return [listing]
+            return await self._with_details(listing, answer, state)
+
+    async def look_up(self, reference: str, state: SearchState) -> list[ScrapedBusiness]:
+        async with self._slots:
+            answer, redirected = await self._fetch(reference, state)
+            if not answer:
+                return []
+            listing = None
+            known = await self._known_as(reference, answer.value, redirected=redirected)
+            if known and known.id != answer.value.fields["id"]:
+                fields: RawFields = {"id": known.id, "name": known.name, "scraped_at": answer.at}
+                listing = ScrapedBusiness(fields, state.label, answer.url)
+            return await self._with_details(listing, answer, state)
+
+    async def _fetch(
+        self, reference: str, state: SearchState
+    ) -> tuple[Answer[BusinessDetails] | None, bool]:
+        """The details, and whether the API sent us on to another id for them."""
+        source = self.source
+        with_reviews = state.search.reviews and source.reviews_per_page
         read = source.read_reviews if with_reviews else source.read_business
-        then = partial(self._got, listing, trail)
-        return self.spider.fetch(source.business_url(trail[-1]), read, then, PRIORITY)
+        for moves in range(MOST_MOVES + 1):
+            url = source.business_url(reference)
+            answer = await self.fetcher.fetch(url, read, state.key)
+            if not answer:
+                return None, False
+            if not isinstance(answer.value, Moved):
+                return Answer(answer.value, url, answer.at), bool(moves)
+            reference = answer.value.new_id
+        failure = Failure(url, "the business keeps moving", 301, 1)
+        signals.report_failure(self.fetcher.crawler, failure, state.key)
+        return None, True
 
-    def _got(
-        self,
-        listing: Business,
-        trail: list[str],
-        answer: BusinessDetails | Moved | None,
-        fetched: Fetched,
-    ) -> Outputs:
-        run, hint = self.spider.run, listing.country_hint
-        if isinstance(answer, Moved) and len(trail) <= MOST_MOVES:
-            yield self._ask(listing, [*trail, answer.new_id])
-            return
-        if not isinstance(answer, BusinessDetails):
-            if answer:
-                run.fail(fetched.url, "the business keeps moving", 301)
-            yield from self._finish(listing)
-            return
-        new_id = answer.fields["id"]
-        old = listing if "id" in listing else self._known_as(trail, answer)
-        if old and old["id"] != new_id:
-            moved = Business(old, source=listing["source"], scraped_at=fetched.at)
-            moved.moved_to, moved.found_at, moved.country_hint = new_id, fetched.url, hint
-            yield moved
-            listing = Business({name: listing[name] for name in SIGHTING_FIELDS & listing.keys()})
-        if "id" not in listing:
-            if self._claimed.get(new_id) == run.current.key:
-                self.pending -= 1
-                return
-            self._claimed[new_id] = run.current.key
-        # After a resume, the listing can be the newer of the two.
-        at = max(fetched.at, listing.get("scraped_at", ""))
-        business = Business(overlay(listing, answer.fields), scraped_at=at)
-        business.found_at, business.country_hint = fetched.url, hint
-        business.detailed = True
-        business.listed_as = identity(listing if "id" in listing else business)
-        if self._on_api:
-            yield from self._reviews.from_api(business)
-        else:
-            yield from self._reviews.from_page(business, 0, answer, fetched)
+    async def _with_details(
+        self, listing: ScrapedBusiness | None, answer: Answer[BusinessDetails], state: SearchState
+    ) -> list[ScrapedBusiness]:
+        stamp: RawFields = {"source": self.source.name, "scraped_at": answer.at}
+        business = ScrapedBusiness(
+            answer.value.fields | stamp, state.label, answer.url, detailed_at=answer.at
+        )
+        moved = []
+        listed = business.fields
+        if listing and listing.id != business.id:
+            old = listing.fields | {"source": self.source.name}
+            moved.append(replace(listing, fields=old, url=answer.url, moved_to=business.id))
+            kept = {name: listing.fields[name] for name in SIGHTING_FIELDS & listing.fields.keys()}
+            listing = replace(listing, fields=kept)
+        elif listing:
+            listed = listing.fields
+        if listing:
+            business = combine(listing, business)
+        business.listed_as = identity(listed)
+        await self._reviews.add(business, state, answer)
+        return [*moved, business]
 
-    def _known_as(self, trail: list[str], answer: BusinessDetails) -> Fields | None:
+    async def _known_as(
+        self, typed: str, details: BusinessDetails, *, redirected: bool
+    ) -> notes.KnownBusiness | None:
         """The business that a typed id or alias stood for, if it now leads to another."""
-        run, typed = self.spider.run, trail[0]
-        if typed in (answer.fields["id"], answer.fields.get("alias")):
+        if typed in (details.fields["id"], details.fields.get("alias")):
             return None
-        known: Fields | None = run.archive.recall(f"known/{typed}")
-        if not known:
-            stored = run.ask_store(lambda store: store.business(typed))
-            # An alias has no capitals.
-            is_id = re.match(ID_PATTERN, typed) and (trail[1:] or typed != typed.lower())
-            first = stored or {"id": typed, "name": answer.fields["name"]}
-            known = {"id": first["id"], "name": first["name"]} if stored or is_id else None
-            run.archive.note(f"known/{typed}", known)
+        if known := self.run.archive.read(notes.KNOWN_AS, typed):
+            return known
+        if stored := await self.run.in_store(lambda store: store.business(typed)):
+            known = notes.KnownBusiness(stored["id"], stored["name"])
+        # An alias has no capitals.
+        elif re.match(ID_PATTERN, typed) and (redirected or typed != typed.lower()):
+            known = notes.KnownBusiness(typed, str(details.fields["name"]))
+        self.run.archive.write(notes.KNOWN_AS, known, typed)
         return known
-
-    def _finish(self, business: Business) -> Outputs:
-        self.pending -= 1
-        if "id" not in business:
-            return ()
-        if self.area and (point := position(business)) and not self.area.holds(point):
-            self.spider.run.current.outside += 1
-            return ()
-        return [business]

@@ -1,45 +1,60 @@
 """`max_age`: taking details from the store in place of fetching them again."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from yelpscrape.items import FIELDS, SIGHTING_FIELDS, Business, Fields
-from yelpscrape.runs.run import Run
-from yelpscrape.store.merge import OUTLINE, field_times_in, filled_in, identity
+from yelpscrape.items import FIELDS, SIGHTING_FIELDS, ScrapedBusiness
+from yelpscrape.runs.notes import REUSED_DETAILS, ReusedDetails
+from yelpscrape.runs.run import Run, SearchState
+from yelpscrape.sources.outlines import filled_in
+from yelpscrape.store.driver import Document
+from yelpscrape.store.merge import OUTLINE, field_times_in, identity
 
 NEVER_REUSED = SIGHTING_FIELDS | {"rating", "review_count"}
 
 
-def reuse_details(run: Run, listings: list[Business]) -> set[str]:
+async def reuse_details(run: Run, state: SearchState, listings: list[ScrapedBusiness]) -> set[str]:
     """Fill in the listings that have fresh details, and return their ids.
 
     Each choice is noted in the archive, as the store will have moved on when the run is replayed.
     """
-    choices = {each["id"]: run.archive.recall(f"reused/{each['id']}") for each in listings}
-    if not run.offline and (
-        undecided := [each for each in listings if choices[each["id"]] is None]
-    ):
-        ids = [listing["id"] for listing in undecided]
-        found = run.ask_store(lambda store: list(store.get("businesses", ids)))
+    choices = {
+        listing.id: run.archive.read(REUSED_DETAILS, f"{state.key}/{listing.id}")
+        for listing in listings
+    }
+    undecided = [listing for listing in listings if choices[listing.id] is None]
+    if undecided and not run.offline:
+        ids = [listing.id for listing in undecided]
+        found = await run.in_store(lambda store: list(store.get("businesses", ids)))
         if found is None:
             return set()
         stored = {document["_id"]: document for document in found}
         for listing in undecided:
-            choice = choices[listing["id"]] = _choose(run, listing, stored.get(listing["id"]))
-            run.archive.note(f"reused/{listing['id']}", choice)
+            choice = _choose(listing, stored.get(listing.id), state.search.max_age)
+            run.archive.write(REUSED_DETAILS, choice, f"{state.key}/{listing.id}")
+            choices[listing.id] = choice
+    reused = set()
     for listing in listings:
-        if fields := (choices[listing["id"]] or {}).get("fields"):
-            listing.reused = tuple(name for name in fields if name not in listing)
-            for name, value in fields.items():
-                listing[name] = filled_in(name, listing.get(name, value), value)
-    return {key for key, choice in choices.items() if choice}
+        details = choices[listing.id]
+        if details and details.fields:
+            _fill_in(listing, details)
+            reused.add(listing.id)
+    return reused
 
 
-def _choose(run: Run, listing: Business, stored: Fields | None) -> Fields:
-    details = (stored or {}).get("details", {}).get(listing["source"])
-    if not (stored and details) or stored["moved_to"] or details["listed_as"] != identity(listing):
-        return {}
-    age = datetime.fromisoformat(listing["scraped_at"]) - datetime.fromisoformat(details["at"])
-    if age > run.current.search.max_age:
-        return {}
-    said = {name.rstrip(OUTLINE) for name in field_times_in(stored)} - NEVER_REUSED
-    return {"at": details["at"], "fields": {name: stored[name] for name in FIELDS if name in said}}
+def _choose(listing: ScrapedBusiness, stored: Document | None, max_age: timedelta) -> ReusedDetails:
+    details = (stored or {}).get("details", {}).get(listing.fields["source"])
+    if not (stored and details) or stored["moved_to"]:
+        return ReusedDetails()
+    age = datetime.fromisoformat(listing.scraped_at) - datetime.fromisoformat(details["at"])
+    if age > max_age or details["listed_as"] != identity(listing.fields):
+        return ReusedDetails()
+    given = {name.rstrip(OUTLINE) for name in field_times_in(stored)} - NEVER_REUSED
+    return ReusedDetails(details["at"], {name: stored[name] for name in FIELDS if name in given})
+
+
+def _fill_in(listing: ScrapedBusiness, details: ReusedDetails) -> None:
+    fields = listing.fields
+    listing.reused = tuple(name for name in details.fields if name not in fields)
+    listing.field_times |= dict.fromkeys(listing.reused, details.at)
+    for name, value in details.fields.items():
+        fields[name] = filled_in(name, fields.get(name, value), value)

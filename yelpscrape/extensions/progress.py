@@ -4,14 +4,15 @@ import logging
 import sys
 import time
 from datetime import timedelta
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
-from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.signals import spider_opened
 from scrapy.utils.asyncio import create_looping_call
 
+from yelpscrape import signals
+from yelpscrape.component import RunComponent
 from yelpscrape.runs.run import logger
-from yelpscrape.spiders import run_of
 from yelpscrape.utils.text import counted
 
 if TYPE_CHECKING:
@@ -20,33 +21,32 @@ if TYPE_CHECKING:
 LIVE_SECONDS, LOG_SECONDS = 0.25, 30.0
 
 
-class Progress:
+class Progress(RunComponent):
     def __init__(self, crawler: Crawler) -> None:
-        self.run = run_of(crawler)
+        super().__init__(crawler)
         self._on_terminal = sys.stderr.isatty() and crawler.settings.getbool("LOG_ENABLED")
         self._began = time.monotonic()
         self._ticker = create_looping_call(self._tick)
         self._display: Display | None = None
         self._handlers: list[logging.StreamHandler] = []  # type: ignore[type-arg]
-        crawler.signals.connect(self._open, signals.spider_opened)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        crawler.signals.connect(self._open, spider_opened)
 
     def line(self) -> str:
-        run = self.run
-        parts = [counted(run.figures.businesses, "business"), counted(run.requests, "request")]
-        if len(run.searches) > 1:
-            parts.append(
-                f"{sum(log.finished for log in run.searches)} of {len(run.searches)} searches done"
-            )
-        if run.quota_left is not None:
-            parts.append(f"quota left {run.quota_left:,}")
-        if run.requests and (left := (run.estimate or 0) - run.requests - run.replayed) > 0:
-            seconds = left * (time.monotonic() - self._began) / run.requests
+        stat, searches = self.crawler.stats.get_value, self.run.searches
+        requests = stat(signals.REQUESTS, 0)
+        parts = [counted(stat(signals.SCRAPED, 0), "business"), counted(requests, "request")]
+        if len(searches) > 1:
+            done = sum(state.finished for state in searches)
+            parts.append(f"{done} of {len(searches)} searches done")
+        if (quota := stat(signals.QUOTA_LEFT)) is not None:
+            parts.append(f"quota left {quota:,}")
+        if requests and (left := self._requests_left()):
+            seconds = left * (time.monotonic() - self._began) / requests
             parts.append(f"about {timedelta(seconds=round(seconds))} left")
         return ", ".join(parts)
+
+    def _requests_left(self) -> int:
+        return sum(state.requests_left for state in self.run.searches)
 
     def close(self) -> None:
         if self._ticker.running:
@@ -84,8 +84,10 @@ class Progress:
         if not self._display:
             logger.info(self.line())
             return
-        done = self.run.requests + self.run.replayed
-        total = self.run.estimate and max(self.run.estimate, done + 1)
+        stat = self.crawler.stats.get_value
+        done = stat(signals.REQUESTS, 0) + stat(signals.REPLAYED, 0)
+        left = self._requests_left()
+        total = done + left if left else None
         self._display.update(
             self._display.task_ids[0], description=self.line(), completed=done, total=total
         )

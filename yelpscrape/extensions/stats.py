@@ -1,116 +1,166 @@
-"""The stats extension: it verifies the store, decides the outcome and reports it."""
+"""The stats extension: it collects what happens, verifies the store, and reports the outcome."""
 
 import logging
+import traceback
 from collections import Counter
-from collections.abc import Callable
-from typing import Any, Self
+from functools import partial
 
-from scrapy import signals
+from scrapy import signals as scrapy_signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
+from twisted.python.failure import Failure
 
-from yelpscrape.errors import StoreError
+from yelpscrape import signals
+from yelpscrape.component import RunComponent
+from yelpscrape.crawl.opening import abandon_run, begin_run, refuse_to_start
+from yelpscrape.errors import Outcome, Problem, StopReason, UserError
 from yelpscrape.extensions.feeds import Feeds
 from yelpscrape.extensions.progress import Progress
-from yelpscrape.runs import report
-from yelpscrape.runs.changes import KINDS, changes, has_past
+from yelpscrape.jobs.job import SearchJob
+from yelpscrape.runs.changes import ChangeKind, changes, has_past
 from yelpscrape.runs.collapse import collapse
-from yelpscrape.runs.run import BY_NAME, SAVED, logger
+from yelpscrape.runs.history import earlier_runs, save_report
+from yelpscrape.runs.outcome import Traffic, build_report, verdict
+from yelpscrape.runs.report import Report
+from yelpscrape.runs.run import logger
 from yelpscrape.runs.summary import summary
-from yelpscrape.sources.pages import StopReason
-from yelpscrape.spiders import run_of
+from yelpscrape.runs.tally import Tally
+from yelpscrape.store.sighting import ValidBusiness
 from yelpscrape.store.store import Store
 from yelpscrape.store.verify import mismatches
 
 CONFIRM = "If that is real, a fresh run that agrees is accepted."
+FRAMEWORK = ("scrapy", "twisted", "asyncio")
 
 
-class RunStats:
+class RunStats(RunComponent):
     def __init__(self, crawler: Crawler) -> None:
-        self.crawler, self.run = crawler, run_of(crawler)
+        super().__init__(crawler)
+        self.tally = Tally()
+        self._begun = False
         # The run is bad until shown to be good, however the process ends.
         self._exit_with(error=True)
-        crawler.signals.connect(self._crashed, signals.spider_error)
-        crawler.signals.connect(self._crashed, signals.item_error)
-        crawler.signals.connect(self._finish, signals.spider_closed)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        connect = crawler.signals.connect
+        connect(self._begin, scrapy_signals.spider_opened)
+        connect(self._finish, scrapy_signals.spider_closed)
+        connect(self._on_error, scrapy_signals.spider_error)
+        connect(self._on_error, scrapy_signals.item_error)
+        connect(self._on_batch, signals.batch_accepted)
+        connect(self.tally.add_stored, signals.batch_stored)
+        connect(self.tally.add_failure, signals.url_failed)
+        connect(self.tally.add_problem, signals.problem_found)
+        connect(self.tally.add_note, signals.note_made)
 
     def _exit_with(self, *, error: bool) -> None:
         self.crawler.stats.set_value("finish_reason_error", error)
 
-    def _crashed(self, failure: Any, response: Any) -> None:
-        url = getattr(response, "url", "")
-        self.run.fail(url, f"a fault in yelpscrape: {failure.type.__name__}")
+    def _on_batch(self, businesses: list[ValidBusiness]) -> None:
+        self.tally.add_businesses(businesses)
+        self.crawler.stats.set_value(signals.SCRAPED, self.tally.figures.businesses)
+
+    def _on_error(self, failure: Failure) -> None:
+        assert failure.value
+        frames = traceback.walk_tb(failure.value.__traceback__)
+        modules = [str(frame.f_globals.get("__name__")) for frame, _ in frames]
+        # The first code outside Scrapy is the component that Scrapy called.
+        module = next((m for m in modules if m.partition(".")[0] not in FRAMEWORK), "Scrapy")
+        error = type(failure.value).__name__
+        if module.startswith("yelpscrape."):
+            self.tally.add_problem(Problem(f"a fault in yelpscrape: {error}"))
+        else:
+            next_step = f"Correct that code, and go on with: {self.run.launch.resume}"
+            self.tally.add_problem(Problem(f"your own code in {module} raised {error}", next_step))
+
+    async def _begin(self) -> None:
+        try:
+            if feeds := self.crawler.get_extension(Feeds):
+                feeds.check()
+            await begin_run(self.run)
+            self._begun = True
+        except UserError as error:
+            abandon_run(self.run)
+            refuse_to_start(self.crawler, error, self.run.launch.scrapyd_job)
+        finally:
+            if not self._begun:
+                raise CloseSpider("bad_arguments", error=True)
 
     async def _finish(self, reason: str) -> None:
-        run = self.run
+        run, tally = self.run, self.tally
         self._exit_with(error=True)
         if progress := self.crawler.get_extension(Progress):
             progress.close()
+        if not self._begun:
+            abandon_run(run)
+            return
         if reason != "finished":
             by = "" if reason == "shutdown" else f" ({reason})"
-            run.request_stop(StopReason("interrupted", f"it was told to stop{by}"))
-        await self._with_store(self._verify)
+            run.stop.request(StopReason(Outcome.INTERRUPTED, f"it was told to stop{by}"))
+
+        await run.in_store(lambda store: store.save_ledger(run.name, tally.ledger))
+        # A stopped run is bad already, and must end quickly. Resuming it verifies everything.
+        if not run.stop:
+            await self._verify()
         if feeds := self.crawler.get_extension(Feeds):
-            await feeds.finish(even_if_empty=report.verdict(run)[0] in report.GOOD)
-        await self._with_store(self._record)
-        final = report.build(run)
-        run.folder.write_report(final)
-        good = final["outcome"] in report.GOOD
-        stats = {f"yelp/{name}": final[name] for name in ("outcome", "businesses", "requests")}
-        for name, value in {**stats, "yelp/failed_urls": [f["url"] for f in run.failures]}.items():
-            self.crawler.stats.set_value(name, value)
-        logger.log(
-            logging.INFO if good else logging.ERROR,
-            "%s\n  Report: %s",
-            summary(final),
-            run.folder.report,
-        )
-        if run.worker:
-            run.worker.close()
-        run.archive.close()
-        run.folder.release()
-        self._exit_with(error=not good)
+            tally.feeds = await feeds.finish(even_if_empty=verdict(run, tally).outcome.is_good)
+        if not run.stop:
+            tally.changes = await run.in_store(partial(_count_changes, self._report()))
+        await run.in_store(partial(save_report, report=self._report()))
 
-    async def _with_store(self, job: Callable[[Store], None]) -> None:
-        if self.run.worker:
-            try:
-                await self.run.worker.do(job)
-            except StoreError as error:
-                self.run.lose_store(error)
+        report = self._report()
+        run.folder.write_report(report)
+        self._announce(report)
+        run.close()
+        self._exit_with(error=not report.outcome.is_good)
 
-    def _verify(self, store: Store) -> None:
-        run = self.run
-        store.save_ledger(str(run), run.ledger)
-        if run.stop:
-            # A stopped run is bad already, and must end quickly. Resuming it verifies everything.
-            return
-        wrong = list(mismatches(store, str(run), run.ledger))
-        stored = sum("/" in key for key in run.ledger)
-        scraped = sum(log.found for log in run.searches)
-        if stored < scraped:
-            wrong.append(f"{scraped - stored} of {scraped} records were not stored")
-        draft = report.build(run)
-        collapses = [
-            (log, collapse(search, store.earlier_runs(log.key, draft)))
-            for log, search in zip(run.searches, draft["searches"], strict=True)
-            if search["read_all"] and log.key not in (BY_NAME, SAVED)
-        ]
-        # Nothing is noted until the last read is done, as a job that fails is run again.
-        for log, cause in collapses:
-            if cause:
-                log.shortfalls.append((cause, CONFIRM))
+    async def _verify(self) -> None:
+        run, tally, stat = self.run, self.tally, self.crawler.stats.get_value
+        wrong = await run.in_store(lambda store: list(mismatches(store, run.name, tally.ledger)))
         if wrong:
             more = f", and {len(wrong) - 1} more" if wrong[1:] else ""
-            cause = f"verification failed: {wrong[0]}{more}"
-            run.problems.append((cause, f"Store the run again with: {run.about['resume']}"))
+            again = f"Store the run again with: {run.launch.resume}"
+            tally.add_problem(Problem(f"verification failed: {wrong[0]}{more}", again))
+        if lost := stat(signals.YIELDED, 0) - stat(signals.HANDLED, 0):
+            cause = f"{lost:,} of {stat(signals.YIELDED):,} records never reached the store"
+            next_step = "Drop items only in a pipeline, at a priority of 0 or more."
+            tally.add_problem(Problem(cause, next_step))
+        if isinstance(run.job, SearchJob):
+            causes = await run.in_store(partial(_collapses, self._report()))
+            for key, cause in (causes or {}).items():
+                tally.searches[key].collapse = Problem(cause, CONFIRM)
 
-    def _record(self, store: Store) -> None:
-        run = self.run
-        draft = report.for_store(report.build(run))
-        if not run.stop and has_past(store, draft):
-            counts = Counter(change["kind"] for change in changes(store, draft))
-            draft["changes"] = run.changes = {kind: counts[kind] for kind in KINDS}
-        store.save_run(draft, draft["searches"])
+    def _report(self) -> Report:
+        stats = self.crawler.stats.get_stats()
+        dropped = {
+            name.removeprefix(signals.DROPPED_FIELD): count
+            for name, count in stats.items()
+            if name.startswith(signals.DROPPED_FIELD)
+        }
+        requests, replayed = stats.get(signals.REQUESTS, 0), stats.get(signals.REPLAYED, 0)
+        traffic = Traffic(requests, replayed, stats.get(signals.QUOTA_LEFT), dropped)
+        return build_report(self.run, self.tally, traffic)
+
+    def _announce(self, report: Report) -> None:
+        stats = self.crawler.stats
+        stats.set_value("yelp/outcome", str(report.outcome))
+        stats.set_value("yelp/businesses", report.businesses)
+        stats.set_value(signals.REQUESTS, report.requests)
+        stats.set_value("yelp/failed_urls", [failure.url for failure in report.failures])
+        level = logging.INFO if report.outcome.is_good else logging.ERROR
+        logger.log(level, "%s\n  Report: %s", summary(report), self.run.folder.report)
+
+
+def _collapses(report: Report, store: Store) -> dict[str, str]:
+    """The cause, by the key of each search that collapsed."""
+    causes = {
+        search.key: collapse(search, earlier_runs(store, search.key, report))
+        for search in report.searches
+        if search.read_all
+    }
+    return {key: cause for key, cause in causes.items() if cause}
+
+
+def _count_changes(report: Report, store: Store) -> dict[str, int] | None:
+    if not has_past(store, report):
+        return None
+    counts = Counter(change.kind for change in changes(store, report))
+    return {str(kind): counts[kind] for kind in ChangeKind}

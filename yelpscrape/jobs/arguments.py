@@ -1,17 +1,18 @@
-"""The spiders' arguments: their names, their parsing, and the rules between them."""
+"""Parsing the spiders' arguments. A model is a dataclass whose fields are `argument`s."""
 
 import difflib
-import hashlib
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from yelpscrape.errors import UserError
+from yelpscrape.items import SourceName
 from yelpscrape.places.geometry import Box
 
 T = TypeVar("T")
+Word = TypeVar("Word", bound=str)
 
 MAX_TEXT = 250
 MAX_SPAN_METRES = 2_000_000
@@ -44,11 +45,11 @@ def count_from(least: int) -> Callable[[str], int]:
     return count
 
 
-def one_of(*choices: str) -> Callable[[str], str]:
-    def choice(value: str) -> str:
+def one_of(*choices: Word) -> Callable[[str], Word]:
+    def choice(value: str) -> Word:
         if value.lower() not in choices:
             raise ValueError(f"use {' or '.join(choices)}")
-        return value.lower()
+        return choices[choices.index(value.lower())]
 
     return choice
 
@@ -109,44 +110,9 @@ def argument(default: T, parse: Callable[[str], T]) -> T:
     return field(default=default, metadata={"parse": parse})
 
 
-@dataclass(frozen=True)
-class Search:
-    """The arguments that may differ from one search of a run to the next."""
-
-    place: str | None = argument(None, text)
-    query: str | None = argument(None, text)
-    category: str | None = argument(None, aliases)
-    price: tuple[int, ...] = argument((), price_levels)
-    radius: int | None = argument(None, distance)
-    bbox: Box | None = argument(None, box)
-    limit: int | None = argument(None, count_from(1))
-    split: bool = argument(True, flag)
-    sort: str = argument("recommended", one_of("recommended", "rating", "review_count"))
-    details: bool = argument(False, flag)
-    reviews: int = argument(0, count_from(0))
-    max_age: timedelta = argument(timedelta(0), duration)
-
-    @property
-    def key(self) -> str:
-        """Equal for two searches that ask for the same businesses, at any depth or source."""
-        where_and_what = [
-            re.findall(r"[^\s,]+", (words or "").casefold()) for words in (self.place, self.query)
-        ]
-        filters = [self.category, list(self.price), self.radius, list(self.bbox or ())]
-        return hashlib.sha256(repr(where_and_what + filters).encode()).hexdigest()[:16]
-
-    def __str__(self) -> str:
-        return f"{self.query or self.category} in {self.place or 'the box'}"
-
-    def check(self) -> None:
-        if not (self.place or self.bbox):
-            raise UserError('place is missing: add place="Austin, TX", or a bbox')
-        if not (self.query or self.category):
-            raise UserError('query is missing: add query="coffee", or a category')
-        if self.radius and self.bbox:
-            raise UserError("radius and bbox both give the area: keep one")
-        if self.max_age and not self.details:
-            raise UserError("max_age reuses details: add details=true")
+def group(model: type[T]) -> T:
+    """A field that holds another model, whose arguments are typed like any other."""
+    return field(default=model(), metadata={"group": model})
 
 
 @dataclass(frozen=True)
@@ -155,7 +121,7 @@ class Options:
 
     searches: str | None = argument(None, str)
     businesses: str | None = argument(None, str)
-    source: str | None = argument(None, one_of("web", "api"))
+    source: SourceName | None = argument(None, one_of(*get_args(SourceName)))
     browser: bool | None = argument(None, flag)
     max_requests: int | None = argument(None, count_from(1))
     run: str | None = argument(None, run_name)
@@ -170,7 +136,30 @@ class SavedOptions:
 
 
 def names(*models: type) -> list[str]:
-    return [each.name for model in models for each in fields(model)]
+    found = []
+    for model in models:
+        for each in fields(model):
+            found += names(each.metadata["group"]) if "group" in each.metadata else [each.name]
+    return found
+
+
+def given_values(instance: Any) -> dict[str, object]:
+    """The arguments that are not at their default, which a new argument leaves unchanged."""
+    values: dict[str, object] = {}
+    for each in fields(instance):
+        value = getattr(instance, each.name)
+        if "group" in each.metadata:
+            values |= given_values(value)
+        elif value != each.default:
+            values[each.name] = value
+    return values
+
+
+def as_text(value: object) -> str:
+    """A Python value as it would be typed after `-a`."""
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return str(value).strip()
 
 
 def check_names(given: Iterable[str], valid: list[str], noun: str = "argument") -> None:
@@ -182,9 +171,11 @@ def check_names(given: Iterable[str], valid: list[str], noun: str = "argument") 
 
 def parse(model: type[T], given: Mapping[str, str]) -> T:
     """Build the model from those of the given texts that it has a field for."""
-    values: dict[str, Any] = {}
+    values: dict[str, object] = {}
     for each in fields(model):  # type: ignore[arg-type]
-        if value := given.get(each.name, "").strip():
+        if "group" in each.metadata:
+            values[each.name] = parse(each.metadata["group"], given)
+        elif value := given.get(each.name, "").strip():
             try:
                 values[each.name] = each.metadata["parse"](value)
             except ValueError as error:

@@ -10,8 +10,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from yelpscrape.errors import UserError
-from yelpscrape.jobs import arguments as params
-from yelpscrape.places import names as places
+from yelpscrape.jobs import arguments
+from yelpscrape.jobs.search import Search
+from yelpscrape.places.names import STATES
 
 MAX_BYTES = 5_000_000
 MAX_UNZIPPED_BYTES = 50_000_000
@@ -19,10 +20,10 @@ MAX_SEARCHES = 10_000
 MAX_BUSINESSES = 100_000
 MAX_TITLE_ROWS = 50
 MAX_COLUMNS = 100
-COLUMNS = params.names(params.Search)
+COLUMNS = arguments.names(Search)
 # Any other unknown column is refused: it may be meant to narrow a search.
 REMARKS = re.compile(r"#|(note|remark|comment)s?$")
-STATE_CODES = set(re.findall(r"\b[A-Z]{2}\b", places.STATES))
+STATE_CODES = set(re.findall(r"\b[A-Z]{2}\b", STATES))
 LIST_HEADERS = {"id", "ids", "url", "urls", "alias", "aliases", "business", "businesses"}
 
 Rows = list[tuple[int, list[str]]]
@@ -107,7 +108,7 @@ def read_searches(name: str) -> dict[str, dict[str, str]]:
         raise UserError(f"{path} has no header row: name its columns, such as place and query")
     columns = [_column(cell) for cell in rows[at][1]]
     named = [column for column in columns if column and not REMARKS.match(column)]
-    params.check_names(named, COLUMNS, f"column in {path}:")
+    arguments.check_names(named, COLUMNS, f"column in {path}:")
     if len(set(named)) < len(named):
         raise UserError(f"{path} has two columns named {max(named, key=named.count)!r}")
     if not 0 < len(rows) - at - 1 <= MAX_SEARCHES:

@@ -1,79 +1,132 @@
-"""What a run is asked to do: its arguments, checked against those that it was started with."""
+"""What a run is asked to do. A job holds its files' content, so a resume does not need them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
-from yelpscrape.coverage.plan import check_reach
+from msgspec import Struct
+
 from yelpscrape.errors import UserError
-from yelpscrape.jobs import arguments as params
+from yelpscrape.items import SourceName
 from yelpscrape.jobs import inputs
-from yelpscrape.jobs.arguments import Options, Search
+from yelpscrape.jobs.arguments import Options, given_values, parse
+from yelpscrape.jobs.search import Search
+from yelpscrape.utils.digests import canonical_digest
 
 # These may change from one attempt at a run to the next.
 PER_ATTEMPT = ("run", "offline", "max_requests")
-FOR_BUSINESSES = {"businesses", "details", "reviews", "source", "browser"}
+LOOKUP_ARGUMENTS = {"businesses", "details", "reviews", "source", "browser"}
+# Stand in for a search's key, in the jobs that are not searches.
+LOOKUP_KEY, SAVED_KEY = "businesses", "saved"
 
 
-@dataclass(frozen=True)
-class Job:
-    """Holds the files' content too, so that a resumed run does not need them."""
-
-    spider: str
+class Job(Struct, tag_field="kind", kw_only=True, dict=True):
     arguments: dict[str, str]
-    source: str = "web"
-    rows: dict[str, dict[str, str]] = field(default_factory=dict)
-    businesses: list[str] = field(default_factory=list)
+    source: SourceName | None = None
 
     @cached_property
-    def searches(self) -> list[Search]:
-        if self.businesses:
-            return [replace(params.parse(Search, self.arguments), details=True)]
-        by_key: dict[str, tuple[str, Search]] = {}
-        for where, row in (self.rows if "searches" in self.arguments else {"": {}}).items():
-            try:
-                search = params.parse(Search, self.arguments | row)
-                search.check()
-                check_reach(search, self.source)
-                first, same = by_key.setdefault(search.key, (where, search))
-                if replace(same, place=search.place, query=search.query) != search:
-                    raise UserError(f"it repeats the search of {first} with other options")
-            except UserError as error:
-                raise UserError(f"{where}: {error}" if where else str(error)) from None
-        return [search for _, search in by_key.values()]
+    def searches(self) -> dict[str, Search]:
+        """Each under its key."""
+        raise NotImplementedError
 
-    @property
-    def browser(self) -> bool:
-        return bool(params.parse(Options, self.arguments).browser)
+    def identity(self) -> dict[str, object]:
+        """What every attempt at a run must agree on."""
+        searches = [given_values(search) for search in self.searches.values()]
+        return {"kind": self.__struct_config__.tag, "source": self.source, "searches": searches}
 
     @property
     def fingerprint(self) -> str:
-        """Equal for two jobs that ask for the same."""
-        if self.spider == "saved":
-            return repr(self.arguments)
-        # Defaults are left out, so that a new argument does not change what old runs meant.
-        usual = vars(Search())
-        searches = [{k: v for k, v in vars(s).items() if v != usual[k]} for s in self.searches]
-        return repr((self.source, searches, self.businesses))
+        return canonical_digest(self.identity())
+
+    @property
+    def browser(self) -> bool:
+        return bool(parse(Options, self.arguments).browser)
 
 
-def yelp_job(given: Mapping[str, str], earlier: Job | None, has_key: bool) -> Job:
-    options = params.parse(Options, given)
-    earlier = earlier or Job("yelp", {}, "api" if has_key else "web")
-    arguments = earlier.arguments | {k: v for k, v in given.items() if k not in PER_ATTEMPT}
-    job = Job(
-        "yelp",
-        arguments,
-        options.source or earlier.source,
-        inputs.read_searches(options.searches) if options.searches else earlier.rows,
-        inputs.read_businesses(options.businesses) if options.businesses else earlier.businesses,
-    )
-    if job.businesses and (extra := sorted(set(arguments) - FOR_BUSINESSES)):
-        raise UserError(f"businesses takes the place of a search: leave out {extra[0]}")
-    if job.source == "api" and job.browser:
-        raise UserError("browser=true is for web pages: add source=web")
-    if job.source == "api" and not (has_key or options.offline):
-        raise UserError("the API needs a key: set YELP_API_KEY")
+class SearchJob(Job, tag="search"):
+    # The rows of a `searches` file, each under words that name it.
+    rows: dict[str, dict[str, str]] = {}
+
+    @cached_property
+    def searches(self) -> dict[str, Search]:
+        searches: dict[str, Search] = {}
+        first_rows: dict[str, str] = {}
+        for where, row in (self.rows if "searches" in self.arguments else {"": {}}).items():
+            try:
+                search = parse(Search, self.arguments | row)
+                search.check()
+                key = search.key
+                same, first_row = (
+                    searches.setdefault(key, search),
+                    first_rows.setdefault(key, where),
+                )
+                if replace(same, place=search.place, query=search.query) != search:
+                    raise UserError(f"it repeats the search of {first_row} with other options")
+            except UserError as error:
+                raise UserError(f"{where}: {error}" if where else str(error)) from None
+        return searches
+
+
+class LookupJob(Job, tag="lookup"):
+    """Businesses by their aliases or ids."""
+
+    businesses: list[str]
+
+    @cached_property
+    def searches(self) -> dict[str, Search]:
+        return {LOOKUP_KEY: replace(parse(Search, self.arguments), details=True)}
+
+    def identity(self) -> dict[str, object]:
+        return super().identity() | {"businesses": self.businesses}
+
+
+class SavedJob(Job, tag="saved"):
+    @property
+    def path(self) -> Path:
+        return Path(self.arguments["path"])
+
+    @cached_property
+    def searches(self) -> dict[str, Search]:
+        return {SAVED_KEY: Search()}
+
+    def identity(self) -> dict[str, object]:
+        return super().identity() | {"path": self.arguments["path"]}
+
+
+AnyJob = SearchJob | LookupJob | SavedJob
+
+
+def yelp_job(given: Mapping[str, str], earlier: Job | None, has_key: bool) -> SearchJob | LookupJob:
+    """What is not given is taken from the run's earlier attempt."""
+    options = parse(Options, given)
+    arguments = {name: value for name, value in given.items() if name not in PER_ATTEMPT}
+    source: SourceName = "api" if has_key else "web"
+    if earlier and earlier.source:
+        arguments, source = earlier.arguments | arguments, earlier.source
+    source = options.source or source
+
+    if "businesses" in arguments:
+        if extra := sorted(set(arguments) - LOOKUP_ARGUMENTS):
+            raise UserError(f"businesses takes the place of a search: leave out {extra[0]}")
+        if isinstance(earlier, LookupJob) and not options.businesses:
+            businesses = earlier.businesses
+        else:
+            businesses = inputs.read_businesses(arguments["businesses"])
+        return LookupJob(arguments=arguments, source=source, businesses=businesses)
+
+    rows = earlier.rows if isinstance(earlier, SearchJob) else {}
+    if options.searches:
+        rows = inputs.read_searches(options.searches)
+    job = SearchJob(arguments=arguments, source=source, rows=rows)
     if not job.searches:
         raise UserError(f"{options.searches} has no search")
     return job
+
+
+def saved_job(given: Mapping[str, str], earlier: Job | None) -> SavedJob:
+    if "path" in given:
+        return SavedJob(arguments={"path": str(Path(given["path"]).expanduser().resolve())})
+    if not isinstance(earlier, SavedJob):
+        raise UserError("path is missing: add path=FILE, or path=FOLDER")
+    return earlier

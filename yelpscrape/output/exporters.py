@@ -1,17 +1,20 @@
 """The file formats, as Scrapy exporters: feeds and `scrapy export` both write through them."""
 
 import shutil
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
+from itemadapter import ItemAdapter
 from msgspec import json
 from scrapy.exporters import BaseItemExporter
 
 from yelpscrape.errors import UserError
-from yelpscrape.items import Fields
 from yelpscrape.output.table import TIMES, cells, csv_header, csv_line, titles
+
+Record = Mapping[str, object]
 
 MOST_XLSX_ROWS = 1_048_575
 WIDTHS = {
@@ -28,17 +31,24 @@ class Exporter(BaseItemExporter):
         self.file, self.delimiter = file, delimiter
         self.columns = titles(self.fields_to_export)
 
+    def export_item(self, item: object) -> None:
+        # A user's pipeline may have turned the record into an item of another kind.
+        self.write(item if isinstance(item, dict) else ItemAdapter(item).asdict())
+
+    def write(self, item: Record) -> None:
+        raise NotImplementedError
+
 
 class JsonLinesExporter(Exporter):
-    def export_item(self, item: Fields) -> None:
+    def write(self, item: Record) -> None:
         self.file.write(self._encode(self._chosen(item)) + b"\n")
 
-    def _chosen(self, item: Fields) -> Fields:
+    def _chosen(self, item: Record) -> Record:
         if not self.fields_to_export:
             return item
         return {title: item.get(name) for name, title in self.columns.items()}
 
-    def _encode(self, value: Fields) -> bytes:
+    def _encode(self, value: Record) -> bytes:
         # Escaped like the lower control codes, so that the file is safe to print.
         return json.encode(value).replace(b"\xc2\x9b", b"\\u009b").replace(b"\xc2\x9d", b"\\u009d")
 
@@ -50,7 +60,7 @@ class JsonExporter(JsonLinesExporter):
     def start_exporting(self) -> None:
         self.file.write(self.opening)
 
-    def export_item(self, item: Fields) -> None:
+    def write(self, item: Record) -> None:
         text = self._encode(self._chosen(item))
         self.file.write(
             self._separator + (json.format(text, indent=self.indent) if self.indent else text)
@@ -64,12 +74,12 @@ class JsonExporter(JsonLinesExporter):
 class GeoJsonExporter(JsonExporter):
     opening, closing = b'{"type":"FeatureCollection","features":[', b"\n]}\n"
 
-    def _chosen(self, item: Fields) -> Fields:
+    def _chosen(self, item: Record) -> Record:
         point = [item.get("longitude"), item.get("latitude")]
         geometry = None if None in point else {"type": "Point", "coordinates": point}
         return {
             "type": "Feature",
-            "id": item["id"],
+            "id": item.get("id"),
             "geometry": geometry,
             "properties": super()._chosen(item),
         }
@@ -79,7 +89,7 @@ class CsvExporter(Exporter):
     def start_exporting(self) -> None:
         self.file.write(csv_header(self.columns, self.delimiter))
 
-    def export_item(self, item: Fields) -> None:
+    def write(self, item: Record) -> None:
         self.file.write(csv_line(cells(item, self.columns), self.delimiter))
 
 
@@ -94,14 +104,20 @@ class XlsxExporter(Exporter):
         self._sheet = self._book.add_worksheet("Yelp")
         self._text = self._book.add_format({"num_format": "@"})
         self._time = self._book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        self._row = 0
+
+    def _write_header(self) -> None:
         heading = self._book.add_format({"bold": True, "bg_color": "#E8ECF1", "bottom": 1})
         for column, (name, title) in enumerate(self.columns.items()):
             self._sheet.set_column(column, column, WIDTHS.get(name, len(title) + 4))
             self._sheet.write_string(0, column, title, heading)
         self._sheet.freeze_panes(1, 0)
-        self._row = 0
 
-    def export_item(self, item: Fields) -> None:
+    def write(self, item: Record) -> None:
+        if not self._row:
+            # As in Scrapy's own formats, the first item gives the columns.
+            self.columns = titles(self.fields_to_export or list(item))
+            self._write_header()
         row = self._row = self._row + 1
         if row > MOST_XLSX_ROWS:
             raise UserError(f"a sheet holds {MOST_XLSX_ROWS:,} rows: export fewer, or use .csv")
@@ -117,8 +133,10 @@ class XlsxExporter(Exporter):
                 self._write_text(row, column, value)
             elif isinstance(value, bool):
                 sheet.write_boolean(row, column, value)
-            else:
+            elif isinstance(value, int | float):
                 sheet.write_number(row, column, value)
+            else:
+                self._write_text(row, column, str(value))
 
     def _write_text(self, row: int, column: int, text: str) -> None:
         if text.startswith("<r>") and text.endswith("</r>"):
@@ -128,6 +146,8 @@ class XlsxExporter(Exporter):
             self._sheet.write_string(row, column, text, self._text)
 
     def finish_exporting(self) -> None:
+        if not self._row:
+            self._write_header()
         self._sheet.autofilter(0, 0, self._row, len(self.columns) - 1)
         with self._scratch:
             self._book.close()

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from yelpscrape.items import FIELDS, Fields
+from yelpscrape.items import FIELDS
+from yelpscrape.runs.changes import Change, ChangeKind
 
 TIMES = ("scraped_at", "created_at", "replied_at")
 # Spreadsheets run a cell that starts so as a formula.
@@ -39,7 +40,7 @@ def titles(columns: Columns) -> dict[str, str]:
     )
 
 
-def cells(record: Fields, names: Iterable[str]) -> list[Any]:
+def cells(record: Mapping[str, object], names: Iterable[str]) -> list[Any]:
     row = []
     for name in names:
         value = record.get(name)
@@ -70,9 +71,10 @@ def csv_header(columns: Columns, delimiter: str) -> bytes:
     return b"\xef\xbb\xbf" + csv_line(titles(columns).values(), delimiter)
 
 
-def described(change: Fields) -> str:
+def described(change: Change) -> str:
     """A change's field, with its old and new value, as plain text."""
-    if not (name := change["field"]) or change["kind"] == "closed":
+    name = change.field
+    if not name or change.kind is ChangeKind.CLOSED:
         return ""
-    old, new = (cells({name: change[side]}, [name])[0] for side in ("old", "new"))
+    old, new = (cells({name: value}, [name])[0] for value in (change.old, change.new))
     return f"{name}: {'none' if old is None else old} → {'none' if new is None else new}"

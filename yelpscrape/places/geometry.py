@@ -1,7 +1,10 @@
 """Areas on the map."""
 
+from collections.abc import Mapping
 from math import cos, hypot, radians
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+from msgspec import Struct
 
 METRES_PER_DEGREE = 111_195.0
 
@@ -75,3 +78,31 @@ class Circle(NamedTuple):
 
 
 Area = Box | Circle
+
+
+class AreaRecord(Struct, omit_defaults=True, kw_only=True):
+    """An area as reports and archives hold it: the fields of a box, or those of a circle."""
+
+    west: float | None = None
+    south: float | None = None
+    east: float | None = None
+    north: float | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    radius: int | None = None
+
+    @classmethod
+    def of(cls, area: Area, **more: object) -> Self:
+        return cls(**area._asdict(), **more)  # type: ignore[arg-type]
+
+    @property
+    def area(self) -> Area:
+        shape = Box if self.radius is None else Circle
+        return shape(*(getattr(self, name) for name in shape._fields))
+
+
+def position(fields: Mapping[str, object]) -> Point | None:
+    latitude, longitude = fields.get("latitude"), fields.get("longitude")
+    if isinstance(latitude, int | float) and isinstance(longitude, int | float):
+        return Point(latitude, longitude) if abs(latitude) <= 90 and abs(longitude) <= 180 else None
+    return None

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable
 from difflib import SequenceMatcher
 from functools import lru_cache
+from typing import NamedTuple, Protocol
 
 from yelpscrape.errors import UnknownPlace
-from yelpscrape.items import Fields
-from yelpscrape.sources.pages import Page, Place
+from yelpscrape.items import RawFields
 
 STATES = """AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Colorado,
     CT Connecticut, DE Delaware, DC District of Columbia, FL Florida, GA Georgia, HI Hawaii,
@@ -32,6 +32,22 @@ SHORT_FORMS = {"saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt"}
 # A few rows from across a border prove nothing about where Yelp looked.
 TELLING_ROWS = 5
 SIZABLE_SHARE = 0.1
+
+
+class Place(NamedTuple):
+    city: str | None
+    state: str | None
+    country: str | None
+
+    def __str__(self) -> str:
+        return ", ".join(part for part in (self.city, self.state or self.country) if part)
+
+
+class Page(Protocol):
+    """What an answer to a search by name shows of the place."""
+
+    rows: list[RawFields]
+    place: Place | None
 
 
 @lru_cache(4_096)
@@ -63,7 +79,7 @@ def _split(typed: str) -> tuple[list[str], dict[str, str]]:
     return parts, {part: codes[part] for part in parts[1:] if part in codes}
 
 
-def _place_of(row: Fields) -> Place:
+def _place_of(row: RawFields) -> Place:
     return Place(*(value if isinstance(value := row.get(f), str) else None for f in Place._fields))
 
 
@@ -118,13 +134,13 @@ def _another_town(names: list[str], regions: dict[str, str], page: Page) -> bool
     )
 
 
-def membership(typed: str, page: Page) -> Callable[[Fields], bool]:
+def membership(typed: str, page: Page) -> Callable[[RawFields], bool]:
     """A test of whether a business is in the place: by its postcode, or by its town."""
     for code in re.findall(r"\b\d{4,5}\b", typed)[-1:]:
         if any(row.get("postal_code") == code for row in page.rows):
             return lambda row: row.get("postal_code") == code
 
-    def town(row: Fields) -> tuple[str, str | None]:
+    def town(row: RawFields) -> tuple[str, str | None]:
         place = _place_of(row)
         return plain(place.city or ""), place.state
 

@@ -1,18 +1,18 @@
 """The practice API's bodies."""
 
-from yelpscrape.items import Fields
 from yelpscrape.practice.city import DAY, Review, Shop
 from yelpscrape.practice.http import Reply
+from yelpscrape.sources.reading import Json
 
 
 def error(status: int, code: str, description: str = "An invented error.", **more: str) -> Reply:
     return Reply.of_json({"error": {"code": code, "description": description, **more}}, status)
 
 
-def business(shop: Shop, *, detailed: bool = False) -> Fields:
+def business(shop: Shop, *, detailed: bool = False) -> Json:
     latitude, longitude = shop.position or (None, None)
     lines = [*shop.street, "", None, None]
-    data: Fields = {
+    data: Json = {
         "id": shop.id,
         "alias": shop.alias,
         "name": shop.name,
@@ -44,12 +44,12 @@ def business(shop: Shop, *, detailed: bool = False) -> Fields:
     return data
 
 
-def _span(opens: int, closes: int) -> Fields:
+def _span(opens: int, closes: int) -> Json:
     start, end = (f"{minutes % DAY // 60:02}{minutes % 60:02}" for minutes in (opens, closes))
     return {"is_overnight": end <= start, "start": start, "end": end, "day": opens // DAY}
 
 
-def excerpt(review: Review) -> Fields:
+def excerpt(review: Review) -> Json:
     return {
         "id": review.id,
         "text": review.text[:30] + "...",

@@ -4,8 +4,8 @@ import html
 import json
 from urllib.parse import quote
 
-from yelpscrape.items import Fields
 from yelpscrape.practice.city import DAY, City, Review, Shop
+from yelpscrape.sources.reading import Json
 
 LAYOUTS = ("2022", "2025", "2026-06", "2026-10")
 # Ordinary pages hold such words too, so they must not pass for a block page.
@@ -13,7 +13,7 @@ MESSAGES = {"challenge": "Are you a human?", "vendor": "datadome"}
 BLOCK_PAGE = b"<html><script>var dd={'host':'geo.captcha-delivery.com'}</script></html>"
 
 
-def page(head: str, props: Fields | None, cache: Fields, layout: str) -> bytes:
+def page(head: str, props: Json | None, cache: Json, layout: str) -> bytes:
     text = json.dumps({"locale": "en_US", "messages": MESSAGES, "legacyProps": props})
     if layout == "2022":
         escaped = text.replace("&", "&amp;").replace(">", "&gt;")
@@ -36,7 +36,7 @@ def _national(phone: str | None) -> str | None:
     return f"({phone[2:5]}) {phone[5:8]}-{phone[8:]}" if phone and phone.startswith("+1") else phone
 
 
-def _row(shop: Shop, layout: str, *, ad: bool = False) -> Fields:
+def _row(shop: Shop, layout: str, *, ad: bool = False) -> Json:
     url = f"/adredir?ad_business_id={shop.id}" if ad else f"/biz/{quote(shop.alias)}?osq=practice"
     if layout.startswith("2026") and not ad:
         return {"bizId": shop.id, "searchResultBusiness": None, "isAd": False, "businessUrl": url}
@@ -56,7 +56,7 @@ def _row(shop: Shop, layout: str, *, ad: bool = False) -> Fields:
     return {"bizId": shop.id, "searchResultBusiness": listed}
 
 
-def _entity(shop: Shop) -> Fields:
+def _entity(shop: Shop) -> Json:
     """What a 2026 search page knows of a business."""
     days = [[span for span in shop.hours or () if span[0] // DAY == day] for day in range(7)]
     week = [{"regularHoursRaw": [(a, b % (7 * DAY)) for a, b in spans]} for spans in days]
@@ -87,8 +87,8 @@ def search_page(
             for ad, section in ((True, ad_rows), (False, rows))
         ]
     entries.append({"type": "searchFeedback", "props": {"noSearchResults": not total}})
-    props: Fields = {"mainContentComponentsListProps": entries}
-    cache: Fields = {}
+    props: Json = {"mainContentComponentsListProps": entries}
+    cache: Json = {}
     west, south, east, north = city.bounds
     place = {"city": city.name, "state": city.state, "country": city.country}
     if layout == "2022":
@@ -147,7 +147,7 @@ def business_page(shop: Shop, reviews: list[Review] | None) -> bytes:
         "claimability": {"isClaimable": False},
         'claimability({"useConsumerClaimability":true})': {"isClaimed": True},
     }
-    cache: Fields = {
+    cache: Json = {
         f"Business:{shop.id}": entity,
         f"BusinessLocation:{shop.id}": {
             "address": address,
@@ -166,7 +166,7 @@ def business_page(shop: Shop, reviews: list[Review] | None) -> bytes:
     return page(f'<meta name="yelp-biz-id" content="{shop.id}">', None, cache, LAYOUTS[-1])
 
 
-def _review(review: Review) -> Fields:
+def _review(review: Review) -> Json:
     replied = review.replied and {"localDateTimeForBusiness": review.replied.isoformat()}
     return {
         "encid": review.id,

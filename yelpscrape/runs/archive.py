@@ -3,8 +3,10 @@
 import sqlite3
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from msgspec import json
@@ -16,7 +18,9 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-FORMAT = 1
+T = TypeVar("T")
+
+FORMAT = 2
 SCHEMA = f"""
     PRAGMA page_size = 16384;
     PRAGMA journal_mode = WAL;
@@ -43,6 +47,14 @@ class Archived(NamedTuple):
     body: bytes
 
 
+@dataclass(frozen=True)
+class Note(Generic[T]):
+    """A kind of note; notes.py lists them. A name that ends in a slash takes a key."""
+
+    name: str
+    shape: Any
+
+
 class Archive:
     """Each write is in the file when it returns, so a killed process loses nothing."""
 
@@ -58,6 +70,15 @@ class Archive:
             raise UserError(f"can't open {path}: {error}") from None
         if version > FORMAT:
             raise UserError(f"{path} was written by a newer yelpscrape: upgrade")
+        self.format: int = version or FORMAT
+
+    @contextmanager
+    def upgrading(self, to: int) -> Iterator[None]:
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+            self._db.execute(f"PRAGMA user_version = {to}")
+        self.format = to
 
     def put(self, address: str, response: Archived) -> None:
         fetched_at, status, headers, body = response
@@ -75,24 +96,38 @@ class Archive:
         return None
 
     def addresses(self) -> list[str]:
-        return [address for (address,) in self._db.execute("SELECT address FROM responses")]
+        """In the order of their arrival."""
+        rows = self._db.execute("SELECT address FROM responses ORDER BY rowid")
+        return [address for (address,) in rows]
+
+    def has_content(self) -> bool:
+        query = "SELECT 1 FROM responses WHERE status = 200 AND address != '/robots.txt' LIMIT 1"
+        return bool(self._db.execute(query).fetchone())
 
     def forget(self, address: str) -> None:
         self._db.execute("DELETE FROM responses WHERE address = ?", (address,))
 
-    def note(self, name: str, value: Any) -> None:
-        self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, json.encode(value).decode()))
+    def write(self, note: Note[T], value: T, key: str = "") -> None:
+        row = (note.name + key, json.encode(value).decode())
+        self._db.execute("REPLACE INTO notes VALUES (?, ?)", row)
 
-    def recall(self, name: str, shape: Any = Any) -> Any:
-        for (value,) in self._db.execute("SELECT value FROM notes WHERE name = ?", (name,)):
-            return json.decode(value, type=shape)
-        return None
+    def read(self, note: Note[T], key: str = "") -> T | None:
+        query = "SELECT value FROM notes WHERE name = ?"
+        row = self._db.execute(query, (note.name + key,)).fetchone()
+        return json.decode(row[0], type=note.shape) if row else None
 
-    def recall_all(self, prefix: str) -> Iterator[Any]:
-        query = "SELECT value FROM notes WHERE name >= ? AND name < ? ORDER BY name"
-        return (
-            json.decode(value) for (value,) in self._db.execute(query, (prefix, prefix + "\x7f"))
-        )
+    def read_all(self, note: Note[T], prefix: str = "") -> dict[str, T]:
+        """Those whose key starts so, by key and in its order."""
+        query = "SELECT name, value FROM notes WHERE name >= ? AND name < ? ORDER BY name"
+        start = note.name + prefix
+        return {
+            name.removeprefix(note.name): json.decode(value, type=note.shape)
+            for name, value in self._db.execute(query, (start, start + "\x7f"))
+        }
+
+    def delete_all(self, note: Note[T], prefix: str = "") -> None:
+        start = note.name + prefix
+        self._db.execute("DELETE FROM notes WHERE name >= ? AND name < ?", (start, start + "\x7f"))
 
     def prune(self, before: str) -> int:
         """Delete Yelp's content from before this time, and return the number of responses."""

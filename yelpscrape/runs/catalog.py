@@ -4,10 +4,10 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
-from yelpscrape.errors import StoreError, UserError
-from yelpscrape.items import Fields
+from yelpscrape.errors import Outcome, StoreError, UserError
 from yelpscrape.runs.folder import RunFolder, run_folders
-from yelpscrape.runs.report import GOOD
+from yelpscrape.runs.history import newest_reports, stored_report
+from yelpscrape.runs.report import Report
 from yelpscrape.store.store import Store
 
 
@@ -15,16 +15,15 @@ class Catalog:
     def __init__(self, data_dir: Path, store: Callable[[], Store]) -> None:
         self.data_dir, self._store = data_dir, store
 
-    def newest(self, most: int) -> list[Fields]:
+    def newest(self, most: int) -> list[Report]:
         """The newest first."""
-        stored = {record["run"]: record for record in self._store().driver.newest_runs(most)}
+        stored = {report.run: report for report in newest_reports(self._store(), most)}
         names = {*stored, *(folder.name for folder in islice(run_folders(self.data_dir), most))}
         reports = [self._best(name, stored.get(name)) for name in names]
-        return sorted(filter(None, reports), key=lambda report: report["started_at"], reverse=True)[
-            :most
-        ]
+        found = sorted(filter(None, reports), key=lambda report: report.started_at, reverse=True)
+        return found[:most]
 
-    def report(self, name: str | None) -> Fields:
+    def report(self, name: str | None) -> Report:
         """Without a name, the newest run's."""
         if name is None:
             if not (newest := self.newest(1)):
@@ -33,7 +32,7 @@ class Catalog:
         local = RunFolder(self.data_dir, name).read_report()
         # A run that went wrong here may have been resumed elsewhere, if the store can be asked.
         try:
-            stored = None if local and local["outcome"] in GOOD else self._store().run(name)
+            stored = None if local and local.outcome.is_good else stored_report(self._store(), name)
         except StoreError:
             if not local:
                 raise
@@ -42,13 +41,12 @@ class Catalog:
             raise UserError(f"there is no run named {name}: `scrapy runs` lists them")
         return report
 
-    def _best(self, name: str, stored: Fields | None) -> Fields | None:
+    def _best(self, name: str, stored: Report | None) -> Report | None:
         folder = RunFolder(self.data_dir, name)
         reports = [report for report in (folder.read_report(), stored) if report]
         if not reports:
             return None
-        report = max(reports, key=lambda report: report["attempted_at"])
-        report.pop("_id", None)
-        if not report["finished_at"] and folder.report.exists() and folder.running:
-            report |= {"outcome": "running", "cause": None, "next_step": None}
+        report = max(reports, key=lambda report: report.attempted_at)
+        if not report.finished_at and folder.report.exists() and folder.running:
+            report.outcome, report.cause, report.next_step = Outcome.RUNNING, None, None
         return report

@@ -1,61 +1,85 @@
 """What changed, read off consecutive sightings."""
 
 from collections.abc import Iterable, Iterator
+from enum import StrEnum
 from typing import Any
 
-from yelpscrape.items import FIELDS, SIGHTING_FIELDS, Fields
+from msgspec import Struct
+
+from yelpscrape.errors import Outcome
+from yelpscrape.items import FIELDS, SIGHTING_FIELDS
+from yelpscrape.jobs.job import LOOKUP_KEY, SAVED_KEY
 from yelpscrape.places.names import plain
-from yelpscrape.runs.run import BY_NAME, SAVED
-from yelpscrape.store.merge import Sighting, filled_in
+from yelpscrape.runs.history import earlier_runs
+from yelpscrape.runs.report import Report, SearchReport, SearchRun
+from yelpscrape.sources.outlines import filled_in
+from yelpscrape.store.sighting import Sighting
 from yelpscrape.store.store import Store, batches
 
-KINDS = ("new", "closed", "moved", "not_seen", "changed")
+
+class ChangeKind(StrEnum):
+    NEW = "new"
+    CLOSED = "closed"
+    MOVED = "moved"
+    NOT_SEEN = "not_seen"
+    CHANGED = "changed"
+
+
+class Change(Struct):
+    id: str
+    name: str
+    kind: ChangeKind
+    field: str | None = None
+    old: object = None
+    new: object = None
+
+
 # The url follows the alias, and a photo's address changes with its size and server.
-COMPARED = tuple(n for n in FIELDS if n not in SIGHTING_FIELDS | {"id", "url", "image_url"})
+COMPARED = frozenset(FIELDS) - SIGHTING_FIELDS - {"id", "url", "image_url"}
 # About 50 m: the sources round positions differently.
 SAME_POSITION = 0.0005
 
 
-def changes(store: Store, report: Fields) -> Iterator[Fields]:
+def changes(store: Store, report: Report) -> Iterator[Change]:
     """A business that several of the run's searches found has each change told once."""
     told = set()
-    for search in report["searches"]:
+    for search in report.searches:
         for change in _changes_in(store, report, search):
-            if (key := (change["id"], change["kind"], change["field"])) not in told:
+            if (key := (change.id, change.kind, change.field)) not in told:
                 told.add(key)
                 yield change
 
 
-def sorted_changes(store: Store, report: Fields) -> list[Fields]:
+def sorted_changes(store: Store, report: Report) -> list[Change]:
     return sorted(
-        changes(store, report), key=lambda c: (KINDS.index(c["kind"]), c["name"], c["id"])
+        changes(store, report), key=lambda c: (list(ChangeKind).index(c.kind), c.name, c.id)
     )
 
 
-def has_past(store: Store, report: Fields) -> bool:
+def has_past(store: Store, report: Report) -> bool:
     return any(
-        search["key"] in (BY_NAME, SAVED) or any(_earlier(store, report, search))
-        for search in report["searches"]
+        search.key in (LOOKUP_KEY, SAVED_KEY) or any(_earlier(store, report, search))
+        for search in report.searches
     )
 
 
-def _earlier(store: Store, report: Fields, search: Fields) -> Iterator[Fields]:
+def _earlier(store: Store, report: Report, search: SearchReport) -> Iterator[SearchRun]:
     """The earlier runs of the search that saw anything, or saw that there was nothing."""
-    for run in store.earlier_runs(search["key"], report):
+    for run in earlier_runs(store, search.key, report):
         # A killed run never wrote down what it found.
-        if run["read_all"] or run["found"] or store.seen_ids(run["run"], search["key"]):
+        if run.read_all or run.found or store.seen_ids(run.run, search.key):
             yield run
 
 
-def _changes_in(store: Store, report: Fields, search: Fields) -> Iterator[Fields]:
-    run, key = report["run"], search["key"]
-    is_search = key not in (BY_NAME, SAVED)
+def _changes_in(store: Store, report: Report, search: SearchReport) -> Iterator[Change]:
+    run, key = report.run, search.key
+    is_search = key not in (LOOKUP_KEY, SAVED_KEY)
     previous = next(_earlier(store, report, search), None) if is_search else None
     for batch in batches(store.sightings(run, key)):
         past: dict[str, list[Sighting]] = {s.fields["id"]: [] for s in batch}
-        for sighting in store.sightings_of(previous["run"], key, past) if previous else ():
+        for sighting in store.sightings_of(previous.run, key, past) if previous else ():
             past[sighting.fields["id"]].append(sighting)
-        # Only where the last run did not say something is the whole history read.
+        # Only where the last run did not give a field is the whole history read.
         gaps = {
             s.fields["id"]: s.fields["scraped_at"]
             for s in batch
@@ -69,42 +93,41 @@ def _changes_in(store: Store, report: Fields, search: Fields) -> Iterator[Fields
             before = sorted(past[now.fields["id"]], key=lambda s: s.fields["scraped_at"])
             if now.moved_to:
                 if all(sighting.moved_to != now.moved_to for sighting in before):
-                    yield _change(now, "moved", "id", now.fields["id"], now.moved_to)
+                    yield _change(now, ChangeKind.MOVED, "id", now.fields["id"], now.moved_to)
             elif previous and all(sighting.search["key"] != key for sighting in before):
-                yield _change(now, "new")
+                yield _change(now, ChangeKind.NEW)
             elif before:
                 yield from _differences(before, now)
-    if previous and search["outcome"] == "complete":
+    if previous and search.outcome is Outcome.COMPLETE:
         yield from _not_seen(store, report, search)
 
 
-def _not_seen(store: Store, report: Fields, search: Fields) -> Iterator[Fields]:
-    accounted = store.seen_ids(report["run"], search["key"])
+def _not_seen(store: Store, report: Report, search: SearchReport) -> Iterator[Change]:
+    accounted = store.seen_ids(report.run, search.key)
     for earlier in _earlier(store, report, search):
-        missing = sorted(store.seen_ids(earlier["run"], search["key"]) - accounted)
+        missing = sorted(store.seen_ids(earlier.run, search.key) - accounted)
         accounted.update(missing)
-        for sighting in store.sightings_of(earlier["run"], search["key"], missing):
+        for sighting in store.sightings_of(earlier.run, search.key, missing):
             # A neighbouring town's businesses turn up only where a cell happens to overlap it.
             town = plain(sighting.fields.get("city") or "")
-            if not sighting.moved_to and town in (search["towns"] or [town]):
-                yield _change(sighting, "not_seen")
-        if earlier["outcome"] == "complete":
+            if not sighting.moved_to and town in (search.towns or [town]):
+                yield _change(sighting, ChangeKind.NOT_SEEN)
+        if earlier.outcome is Outcome.COMPLETE:
             return
 
 
-def _differences(before: Iterable[Sighting], now: Sighting) -> Iterator[Fields]:
-    known: dict[str, tuple[Any, Sighting]] = {}
+def _differences(before: Iterable[Sighting], now: Sighting) -> Iterator[Change]:
+    known: dict[str, tuple[object, Sighting]] = {}
     for sighting in before:
         known.update((name, (value, sighting)) for name, value in sighting.fields.items())
-    for name in COMPARED:
-        if name in now.fields and name in known and name not in now.reused:
-            (old, then), new = known[name], now.fields[name]
+    for name, new in now.fields.items():
+        if name in COMPARED and name in known and name not in now.reused:
+            old, then = known[name]
             if old != new and not _same(name, old, new, then, now):
-                yield _change(
-                    now, "closed" if name == "is_closed" and new else "changed", name, old, new
-                )
+                kind = ChangeKind.CLOSED if name == "is_closed" and new else ChangeKind.CHANGED
+                yield _change(now, kind, name, old, new)
     if now.fields.get("is_closed") and "is_closed" not in known:
-        yield _change(now, "closed", "is_closed", None, True)
+        yield _change(now, ChangeKind.CLOSED, "is_closed", None, True)
 
 
 def _same(name: str, old: Any, new: Any, then: Sighting, now: Sighting) -> bool:
@@ -124,7 +147,7 @@ def _same(name: str, old: Any, new: Any, then: Sighting, now: Sighting) -> bool:
     if name in ("latitude", "longitude"):
         return bool(abs(old - new) < SAME_POSITION)
     if name == "street":
-        outlined = [s.fields["source"] == "web" and not s.detailed for s in (then, now)]
+        outlined = [name in sighting.outlines for sighting in (then, now)]
         return bool(
             (outlined[0] and filled_in(name, old, new) == new)
             or (outlined[1] and filled_in(name, new, old) == old)
@@ -133,14 +156,10 @@ def _same(name: str, old: Any, new: Any, then: Sighting, now: Sighting) -> bool:
 
 
 def _change(
-    sighting: Sighting, kind: str, field: str | None = None, old: Any = None, new: Any = None
-) -> Fields:
-    fields = sighting.fields
-    return {
-        "id": fields["id"],
-        "name": fields["name"],
-        "kind": kind,
-        "field": field,
-        "old": old,
-        "new": new,
-    }
+    sighting: Sighting,
+    kind: ChangeKind,
+    field: str | None = None,
+    old: object = None,
+    new: object = None,
+) -> Change:
+    return Change(sighting.fields["id"], sighting.fields["name"], kind, field, old, new)

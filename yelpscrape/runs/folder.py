@@ -8,8 +8,8 @@ from msgspec import DecodeError, json
 from platformdirs import user_data_path
 
 from yelpscrape.errors import UserError
-from yelpscrape.items import Fields
-from yelpscrape.jobs import arguments as params
+from yelpscrape.jobs import arguments
+from yelpscrape.runs.report import Report
 from yelpscrape.utils.files import whole_file
 
 
@@ -21,7 +21,7 @@ def data_folder(setting: object) -> Path:
 
 class RunFolder:
     def __init__(self, data_dir: Path, name: str) -> None:
-        params.parse(params.Options, {"run": name.strip() or "?"})
+        arguments.parse(arguments.Options, {"run": name.strip() or "?"})
         self.name = name
         self.path = data_dir / "runs" / name
         self.archive = self.path / "archive.sqlite"
@@ -29,6 +29,7 @@ class RunFolder:
         self.html = self.path / "report.html"
         # Written only by crawls that another program launches.
         self.feed = self.path / "businesses.json"
+        self.is_new = not self.path.exists()
         self._lock = FileLock(self.path / "lock")
 
     def claim(self, timeout: float = 0) -> bool:
@@ -47,19 +48,21 @@ class RunFolder:
 
     @property
     def running(self) -> bool:
+        if not self.path.exists():
+            return False
         free = self.claim()
         self.release()
         return not free
 
-    def read_report(self) -> Fields | None:
+    def read_report(self) -> Report | None:
         try:
-            return json.decode(self.report.read_bytes(), type=Fields)
+            return json.decode(self.report.read_bytes(), type=Report)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except (OSError, DecodeError) as error:
             raise UserError(f"can't read {self.report}: {error}") from None
 
-    def write_report(self, report: Fields) -> None:
+    def write_report(self, report: Report) -> None:
         with whole_file(self.report) as file:
             file.write(json.format(json.encode(report)) + b"\n")
 

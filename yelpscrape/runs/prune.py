@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from yelpscrape.items import Fields
+from yelpscrape.runs import notes
 from yelpscrape.runs.archive import Archive
 from yelpscrape.runs.folder import run_folders
+from yelpscrape.store.driver import Document
 from yelpscrape.store.merge import forget
 from yelpscrape.store.store import Store, batches
 
@@ -20,9 +21,13 @@ def prune_archives(data_dir: Path, before: str, records: bool) -> Counter[str]:
         try:
             if folder.archive.exists():
                 archive = Archive(folder.archive)
-                done["response"] += archive.prune(before)
+                deleted = archive.prune(before)
+                if deleted:
+                    archive.delete_all(notes.FINISHED_SEARCH)
+                done["response"] += deleted
                 archive.close()
-            if records and (folder.read_report() or {})["started_at"] < before:
+            report = folder.read_report()
+            if records and report and report.started_at < before:
                 folder.html.unlink(missing_ok=True)
                 folder.feed.unlink(missing_ok=True)
         finally:
@@ -31,7 +36,7 @@ def prune_archives(data_dir: Path, before: str, records: bool) -> Counter[str]:
 
 
 def prune_records(store: Store, before: str) -> Counter[str]:
-    def ids_where(table: str, old: Callable[[Fields], bool]) -> list[str]:
+    def ids_where(table: str, old: Callable[[Document], bool]) -> list[str]:
         return [document["_id"] for document in store.driver.scan(table) if old(document)]
 
     def delete(table: str, ids: list[str]) -> int:

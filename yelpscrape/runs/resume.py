@@ -6,7 +6,6 @@ from pathlib import Path
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from yelpscrape.runs.run import PROGRAM
 from yelpscrape.utils.redaction import SECRET_SETTINGS, scrub
 from yelpscrape.utils.text import printable
 
@@ -22,7 +21,7 @@ REPEATED_SETTINGS = (
 
 
 def resume_command(settings: BaseSettings, spider: str, name: str) -> str:
-    words = [PROGRAM, "crawl", spider, "-a", f"run={name}"]
+    words = [settings["PROGRAM_NAME"], "crawl", spider, "-a", f"run={name}"]
     for setting in REPEATED_SETTINGS:
         if settings.getpriority(setting) == SETTINGS_PRIORITIES["cmdline"]:
             value = "..." if setting in SECRET_SETTINGS else settings[setting]

@@ -1,147 +1,111 @@
-"""One attempt at a run: everything that the spider and its components note as they go."""
+"""One attempt at a run: its parts, each of which has one owner."""
 
 import asyncio
 import logging
-import re
-import shlex
-import sys
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from yelpscrape.errors import StoreError
-from yelpscrape.items import Fields, timestamp
-from yelpscrape.jobs.arguments import Search
-from yelpscrape.places.geometry import Area
+from yelpscrape.coverage.outcome import Coverage
+from yelpscrape.errors import Outcome, StopReason, StoreError
+from yelpscrape.items import SearchLabel, timestamp
+from yelpscrape.jobs.job import AnyJob
+from yelpscrape.jobs.search import Search
 from yelpscrape.runs.archive import Archive
-from yelpscrape.runs.figures import Figures
 from yelpscrape.runs.folder import RunFolder
-from yelpscrape.sources.pages import StopReason
+from yelpscrape.sources import Source
 from yelpscrape.store.store import Store
 from yelpscrape.store.worker import StoreWorker
-from yelpscrape.utils.redaction import scrub
-from yelpscrape.utils.text import printable
 
 T = TypeVar("T")
 logger = logging.getLogger("yelpscrape")
 
-# For the commands that messages suggest: an installed copy is not run through `scrapy`.
-PROGRAM = "yelpscrape" if re.search(r"yelpscrape(\W__main__)?(\.\w+)?$", sys.argv[0]) else "scrapy"
-# The keys of the two kinds of run that are not a search.
-BY_NAME, SAVED = "businesses", "saved"
-
 
 @dataclass
-class SearchLog:
-    """How one search went."""
+class SearchState:
+    """How one search stands. Only the task that does the search writes to it."""
 
     search: Search
-    key: str
-    # Its place in the order of crawling.
+    label: SearchLabel
     turn: int = 0
     finished: bool = False
-    # A request of this search was dropped because the run had stopped.
-    cut_short: bool = False
+    # Why Yelp would not do the search.
     refusal: str | None = None
-    limited: bool = False
-    failures: int = 0
-    # Why it is not whole, other than failures: each a cause and the next step.
-    shortfalls: list[tuple[str, str]] = field(default_factory=list)
-    resolved_place: str | None = None
-    total: int | None = None
-    found: int = 0
     outside: int = 0
-    filled: Counter[str] = field(default_factory=Counter)
-    area: Area | None = None
-    cells: Sequence[tuple[Area | None, str]] = field(default_factory=list)
-    # The towns that are the place, where the area was found by growing outward.
-    towns: list[str] | None = None
-    # Where the API was shown to search a square: its half-side, in radii.
-    square: float | None = None
+    coverage: Coverage = field(default_factory=Coverage)
+    # An estimate.
+    requests_left: int = 0
 
     @property
-    def label(self) -> Fields:
-        search = self.search
-        return {
-            "key": self.key,
-            "place": search.place,
-            "query": search.query,
-            "category": search.category,
-        }
+    def key(self) -> str:
+        return self.label["key"]
 
 
-@dataclass
+class StopSwitch:
+    """True once the run must send nothing more. The first reason stands."""
+
+    def __init__(self) -> None:
+        self.reason: StopReason | None = None
+        # Told to stop by a signal: not even the archive is read on.
+        self.at_once = False
+        self._event = asyncio.Event()
+
+    def __bool__(self) -> bool:
+        return self.reason is not None
+
+    def request(self, reason: StopReason, *, at_once: bool = False) -> None:
+        self.reason = self.reason or reason
+        self.at_once |= at_once
+        self._event.set()
+
+    async def wait(self) -> None:
+        await self._event.wait()
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How this attempt was started."""
+
+    spider: str
+    # `scrapy` or `yelpscrape`, for the commands that messages suggest.
+    program: str
+    resume: str | None
+    scrapyd_job: str | None
+    offline: bool = False
+    max_requests: int | None = None
+    at: str = field(default_factory=timestamp)
+
+
+@dataclass(frozen=True)
 class Run:
+    job: AnyJob
+    launch: Launch
+    # None for a job that fetches nothing.
+    source: Source | None
+    searches: tuple[SearchState, ...]
     folder: RunFolder
     archive: Archive
-    # What the report says of the run from the start: its spider, source and arguments.
-    about: Fields
-    searches: list[SearchLog]
-    offline: bool = False
-    worker: StoreWorker | None = None
-    attempted_at: str = field(default_factory=timestamp)
-    stop: StopReason | None = None
-    stopped: asyncio.Event = field(default_factory=asyncio.Event)
-    # While the store is behind, no more is fetched, so records do not pile up in memory.
-    store_keeps_up: asyncio.Event = field(default_factory=asyncio.Event)
-    # Faults of the run as a whole: each a cause and the next step.
-    problems: list[tuple[str, str]] = field(default_factory=list)
-    failures: list[Fields] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    dropped_fields: Counter[str] = field(default_factory=Counter)
-    # A digest of each record that is durably stored.
-    ledger: dict[str, str] = field(default_factory=dict)
-    figures: Figures = field(default_factory=Figures)
-    changes: dict[str, int] | None = None
-    feeds: list[str] = field(default_factory=list)
-    requests: int = 0
-    replayed: int = 0
-    estimate: int | None = None
-    quota_left: int | None = None
+    store: StoreWorker
+    stop: StopSwitch = field(default_factory=StopSwitch)
 
-    def __post_init__(self) -> None:
-        self.current = self.searches[0]
-        self.store_keeps_up.set()
-
-    def __str__(self) -> str:
+    @property
+    def name(self) -> str:
         return self.folder.name
 
     @property
-    def store(self) -> StoreWorker:
-        assert self.worker, "a run without a store stops before it starts"
-        return self.worker
+    def offline(self) -> bool:
+        return self.launch.offline
 
-    def request_stop(self, reason: StopReason) -> None:
-        """Send nothing more. The first reason stands."""
-        self.stop = self.stop or reason
-        self.stopped.set()
-
-    def ask_store(self, job: Callable[[Store], T]) -> T | None:
-        """Do a job in the store, and wait for it. None if the store is lost."""
+    async def in_store(self, job: Callable[[Store], T]) -> T | None:
+        """Do a job in the store. If the store is lost, the run stops and this gives None."""
         try:
-            return self.store.submit(job).result()
+            return await self.store.do(job)
         except StoreError as error:
-            self.lose_store(error)
+            next_step = "Bring the store back, or correct MONGO_URI."
+            self.stop.request(StopReason(Outcome.INTERRUPTED, str(error), next_step))
             return None
 
-    def lose_store(self, error: Exception) -> None:
-        self.request_stop(
-            StopReason("interrupted", str(error), "Bring the store back, or correct MONGO_URI.")
-        )
-
-    def fail(
-        self, url: str, cause: str, status: int | None = None, attempts: int = 1, **more: Any
-    ) -> None:
-        self.current.failures += 1
-        failure = {"url": printable(scrub(url)), "cause": printable(scrub(cause))}
-        self.failures.append({**failure, "status": status, "attempts": attempts, **more})
-
-    def fail_unreadable(self, url: str, reason: Exception, attempts: int = 1) -> None:
-        command = shlex.join([PROGRAM, "runs", str(self), "--body", printable(url)])
-        self.fail(url, f"unreadable: {reason}", 200, attempts, body=f"{command} > page.html")
-
-    def note(self, text: str) -> None:
-        """Say something that does not spoil the run, once."""
-        if text not in self.notes:
-            self.notes.append(text)
+    def close(self) -> None:
+        self.store.close()
+        self.archive.close()
+        self.folder.release()

@@ -2,64 +2,64 @@
 
 from itertools import islice
 
-from yelpscrape.items import Fields
+from yelpscrape.runs.report import Failure, Report, SearchReport
 from yelpscrape.utils.text import counted, printable
 
 
-def failures_by_cause(report: Fields) -> dict[str, list[Fields]]:
-    groups: dict[str, list[Fields]] = {}
-    for failure in report["failures"]:
-        groups.setdefault(failure["cause"], []).append(failure)
+def failures_by_cause(report: Report) -> dict[str, list[Failure]]:
+    groups: dict[str, list[Failure]] = {}
+    for failure in report.failures:
+        groups.setdefault(failure.cause, []).append(failure)
     return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
 
 
-def summary(report: Fields, most: int | None = 3) -> str:
+def summary(report: Report, most: int | None = 3) -> str:
     """`most` is how many of each kind of thing are listed."""
-    cause = f": {report['cause']}" if report["cause"] else ""
-    lines = [f"Run {report['run']} is {report['outcome']}{cause}"]
-    counts = [counted(report["businesses"], "business"), counted(report["requests"], "request")]
-    if reviews := report["figures"]["reviews"]:
+    cause = f": {report.cause}" if report.cause else ""
+    lines = [f"Run {report.run} is {report.outcome}{cause}"]
+    counts = [counted(report.businesses, "business"), counted(report.requests, "request")]
+    if reviews := report.figures.reviews:
         counts.insert(1, counted(reviews, "review"))
-    if report["replayed"]:
-        counts.append(f"{report['replayed']:,} from the archive")
-    if report["quota_left"] is not None:
-        counts.append(f"{report['quota_left']:,} left of the day's quota")
+    if report.replayed:
+        counts.append(f"{report.replayed:,} from the archive")
+    if report.quota_left is not None:
+        counts.append(f"{report.quota_left:,} left of the day's quota")
     lines.append("  " + ", ".join(counts))
-    lines += _searches(report["searches"], most)
-    if report["changes"] is not None:
-        changes = [f"{n:,} {kind.replace('_', ' ')}" for kind, n in report["changes"].items() if n]
+    lines += _searches(report.searches, most)
+    if report.changes is not None:
+        changes = [f"{n:,} {kind.replace('_', ' ')}" for kind, n in report.changes.items() if n]
         lines.append(f"  Changes: {', '.join(changes) or 'none'}")
-    if dropped := report["dropped_fields"]:
+    if dropped := report.dropped_fields:
         lines.append(
             "  Bad values dropped: " + ", ".join(f"{n} {name}" for name, n in dropped.items())
         )
-    lines += [f"  Note: {note}" for note in report["notes"]]
-    if report["scraped"]:
-        lost = report["scraped"] - report["businesses"]
+    lines += [f"  Note: {note}" for note in report.notes]
+    if report.scraped:
+        lost = report.scraped - report.businesses
         but = f", but for {lost:,} that could not be written" if lost else ""
-        lines.append(f"  Stored in {report['store']}{but}")
-    lines += [f"  Feed: {feed}" for feed in report["feeds"][:most]]
+        lines.append(f"  Stored in {report.store}{but}")
+    lines += [f"  Feed: {feed}" for feed in report.feeds[:most]]
     for cause, failures in islice(failures_by_cause(report).items(), most and 2 * most):
         lines.append(f"  Failed, {cause}: {len(failures):,}")
-        lines += [f"    {failure['url']}" for failure in failures[:most]]
-        if "body" in failures[0]:
-            lines.append(f"    To see what Yelp sent: {failures[0]['body']}")
-    if report["next_step"]:
-        lines.append(f"  Next: {report['next_step']}")
+        lines += [f"    {failure.url}" for failure in failures[:most]]
+        if failures[0].body:
+            lines.append(f"    To see what Yelp sent: {failures[0].body}")
+    if report.next_step:
+        lines.append(f"  Next: {report.next_step}")
     return "\n".join(map(printable, lines))
 
 
-def _searches(searches: list[Fields], most: int | None) -> list[str]:
-    named = [search for search in searches if search["query"] or search["category"]]
-    named.sort(key=lambda search: search["outcome"] in ("complete", "limited"))
+def _searches(searches: list[SearchReport], most: int | None) -> list[str]:
+    named = [search for search in searches if search.query or search.category]
+    named.sort(key=lambda search: search.outcome.is_good)
     lines = []
     for search in named[: most and 2 * most]:
-        place = search["resolved_place"] or search["place"] or "the box"
-        outside = f", {search['outside']:,} outside the area left out" if search["outside"] else ""
-        cause = f" ({search['cause']})" if search["cause"] and len(named) > 1 else ""
+        place = search.resolved_place or search.place or "the box"
+        outside = f", {search.outside:,} outside the area left out" if search.outside else ""
+        cause = f" ({search.cause})" if search.cause and len(named) > 1 else ""
         lines.append(
-            f"  {search['query'] or search['category']} in {place}: "
-            f"{search['outcome']}{cause}, {search['found']:,} found{outside}"
+            f"  {search.query or search.category} in {place}: "
+            f"{search.outcome}{cause}, {search.found:,} found{outside}"
         )
     if len(named) > len(lines):
         lines.append(f"  and {counted(len(named) - len(lines), 'more search')}")

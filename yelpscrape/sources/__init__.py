@@ -1,8 +1,9 @@
 """Sources build addresses and read bodies. No I/O."""
 
 from yelpscrape.sources.api import ApiSource
+from yelpscrape.sources.base import Source
 from yelpscrape.sources.web import WebSource
 
-__all__ = ["ApiSource", "Source", "WebSource"]
+__all__ = ["SOURCES", "ApiSource", "Source", "WebSource"]
 
-Source = ApiSource | WebSource
+SOURCES: dict[str, type[Source]] = {source.name: source for source in (ApiSource, WebSource)}

@@ -6,13 +6,15 @@ from typing import Any
 from urllib.parse import quote, urlencode
 from zoneinfo import ZoneInfo
 
-from yelpscrape.errors import UnknownPlace, Unreadable
-from yelpscrape.items import Fields, position, timestamp
-from yelpscrape.jobs.arguments import Search
-from yelpscrape.places.geometry import Circle
-from yelpscrape.sources.pages import CAP, BusinessDetails, Moved, Page, PageQuery, StopReason
+from yelpscrape.errors import Outcome, StopReason, UnknownPlace, Unreadable
+from yelpscrape.items import RawFields, Span, timestamp
+from yelpscrape.jobs.search import Search
+from yelpscrape.places.geometry import Circle, position
+from yelpscrape.sources.base import Source
+from yelpscrape.sources.pages import CAP, MAX_RADIUS, BusinessDetails, Moved, Page, PageQuery
 from yelpscrape.sources.reading import (
     DAY,
+    Json,
     capped_rows,
     category,
     count,
@@ -33,22 +35,30 @@ REVIEW_ZONE = "America/Los_Angeles"
 NEW_KEY = "Check YELP_API_KEY, and that its plan is active."
 
 
-class ApiSource:
+class ApiSource(Source):
     name = "api"
+    title = "Yelp's Places API"
+    url_setting = "YELP_API_URL"
+    needs_key = True
+    obeys_robots = False
+    works_in_browser = False
+    page_size = PAGE_SIZE
     sorts = ("review_count", "rating", "recommended", "distance")
-
-    def __init__(self, base: str) -> None:
-        self.base = base.rstrip("/")
+    max_radius = MAX_RADIUS
+    ignores_unknown_category = True
+    reviews_per_page = None
+    has_whole_reviews = False
+    listing_outlines = details_outlines = ("attributes",)
 
     def search_url(self, search: Search, query: PageQuery) -> str:
-        where: dict[str, Any] = {"location": search.place, "radius": query.radius}
+        where: dict[str, object] = {"location": search.place, "radius": query.radius}
         if isinstance(query.area, Circle):
             where = query.area._asdict()
         parameters = {
             "term": search.query,
-            "categories": query.category,
+            "categories": query.filters.category,
             **where,
-            "price": ",".join(map(str, query.price)),
+            "price": ",".join(map(str, query.filters.price)),
             "sort_by": "best_match" if query.sort == "recommended" else query.sort,
             "limit": min(PAGE_SIZE, CAP - query.offset),
             "offset": query.offset,
@@ -56,14 +66,14 @@ class ApiSource:
         given = {name: value for name, value in parameters.items() if value not in (None, "")}
         return f"{self.base}/v3/businesses/search?{urlencode(given)}"
 
-    def reference(self, business: Fields) -> str:
+    def reference(self, business: RawFields) -> str:
         return str(business["id"])
 
     def business_url(self, reference: str) -> str:
         return f"{self.base}/v3/businesses/{quote(reference, safe='')}"
 
-    def reviews_url(self, business_id: str, _offset: int = 0) -> str:
-        return f"{self.business_url(business_id)}/reviews"
+    def reviews_url(self, reference: str, offset: int) -> str:
+        return f"{self.business_url(reference)}/reviews"
 
     def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> StopReason | None:
         if status < 400:
@@ -73,13 +83,17 @@ class ApiSource:
         if code == "ACCESS_LIMIT_REACHED":
             reset = headers.get("RateLimit-ResetTime") or "midnight UTC"
             return StopReason(
-                "interrupted", f"the API's daily quota is spent; it resets at {reset}"
+                Outcome.INTERRUPTED, f"the API's daily quota is spent; it resets at {reset}"
             )
         if status == 401 or error.get("field") == "Authorization" or "Bearer" in str(error):
             # Only the code is quoted: this body can echo the key.
-            return StopReason("refused", f"the API rejected the key ({code or status})", NEW_KEY)
+            return StopReason(
+                Outcome.REFUSED, f"the API rejected the key ({code or status})", NEW_KEY
+            )
         if status == 403 and code != "BUSINESS_UNAVAILABLE":
-            return StopReason("refused", f"the API forbade the request ({code or status})", NEW_KEY)
+            return StopReason(
+                Outcome.REFUSED, f"the API forbade the request ({code or status})", NEW_KEY
+            )
         return None
 
     @reader
@@ -102,7 +116,7 @@ class ApiSource:
         if status == 404 and read_error(body).get("code") == "NOT_FOUND":
             return BusinessDetails({})
         data = _answer(status, body)
-        reviews = [
+        reviews: list[RawFields] = [
             {
                 "id": review.get("id"),
                 "rating": review.get("rating"),
@@ -128,10 +142,10 @@ class ApiSource:
         return _page(data) if "businesses" in data else self.read_business(200, body)
 
 
-def read_error(body: bytes) -> Fields:
+def read_error(body: bytes) -> Json:
     """The API's account of an error. Some errors are HTML, and have none."""
     try:
-        error: Fields = reader(load_json)(body, dict[str, Fields])["error"]
+        error: Json = reader(load_json)(body, dict[str, Json])["error"]
     except (Unreadable, KeyError):
         return {}
     return error
@@ -143,7 +157,7 @@ def _answer(status: int, body: bytes) -> Any:
     return load_json(body)
 
 
-def _page(data: Fields) -> Page:
+def _page(data: Json) -> Page:
     rows = [_business(row) for row in capped_rows(data["businesses"][:])]
     if rows and not any(row.get("name") for row in rows):
         raise Unreadable("none of its rows can be read")
@@ -151,7 +165,7 @@ def _page(data: Fields) -> Page:
     return Page(rows, max(count(data["total"]), len(rows)), PAGE_SIZE, centre=centre)
 
 
-def _business(data: Fields) -> Fields:
+def _business(data: Json) -> RawFields:
     get = data.get
     address = get("location") or {}
     coordinates = get("coordinates") or {}
@@ -192,11 +206,11 @@ def _business(data: Fields) -> Fields:
     return fields
 
 
-def _categories(categories: list[Fields] | None) -> list[Fields] | None:
+def _categories(categories: list[Json] | None) -> list[RawFields] | None:
     return [category(c.get("alias"), c["title"]) for c in categories or ()] or None
 
 
-def _hours(kinds: list[Fields] | None) -> list[Fields] | None:
+def _hours(kinds: list[Json] | None) -> list[Span] | None:
     spans = []
     for kind in kinds or ():
         if kind.get("hours_type", "REGULAR") == "REGULAR":

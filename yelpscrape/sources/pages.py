@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from yelpscrape.items import Fields
+from yelpscrape.items import RawFields
+from yelpscrape.jobs.search import Filters
 from yelpscrape.places.geometry import Area, Box, Point
+from yelpscrape.places.names import Place
 
 CAP = 240
 # The API's largest search radius, in metres.
@@ -17,27 +19,17 @@ class PageQuery(NamedTuple):
     area: Area | None = None
     sort: str = "review_count"
     offset: int = 0
-    price: tuple[int, ...] = ()
-    category: str | None = None
+    filters: Filters = Filters()
     radius: int | None = None
     # The first page of a whole search, which must show rows or say that there are none.
     opening: bool = False
-
-
-class Place(NamedTuple):
-    city: str | None
-    state: str | None
-    country: str | None
-
-    def __str__(self) -> str:
-        return ", ".join(part for part in (self.city, self.state or self.country) if part)
 
 
 @dataclass
 class Page:
     """The organic rows of one page of a search."""
 
-    rows: list[Fields]
+    rows: list[RawFields]
     total: int
     size: int
     # Where the page says that it starts, if it says.
@@ -52,30 +44,21 @@ class Page:
 
     @property
     def ids(self) -> list[str]:
-        return [row["id"] for row in self.rows]
+        return [str(row["id"]) for row in self.rows]
 
 
 @dataclass
 class BusinessDetails:
     """A business's own page or details."""
 
-    fields: Fields
+    fields: RawFields
     # None when the response is of a kind that has no review text.
-    reviews: list[Fields] | None = None
+    reviews: list[RawFields] | None = None
     review_total: int = 0
 
 
 @dataclass
 class Moved:
-    """The API's word that a business now has another id."""
+    """The API's answer that a business now has another id."""
 
     new_id: str
-
-
-@dataclass
-class StopReason:
-    """A response after which the run must send nothing more."""
-
-    outcome: str
-    cause: str
-    next_step: str = ""

@@ -9,10 +9,13 @@ from typing import Any, ParamSpec, TypeVar
 import msgspec
 
 from yelpscrape.errors import Unreadable
-from yelpscrape.items import DAYS, Fields
+from yelpscrape.items import DAYS, RawFields, Span
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+# Decoded JSON, of whatever shape Yelp sent.
+Json = dict[str, Any]
 
 MAX_ROWS = 1_000
 DAY = 1_440
@@ -79,17 +82,17 @@ def join_lines(lines: Iterable[Any]) -> str | None:
     return ", ".join([text for line in lines if line and (text := str(line).strip())]) or None
 
 
-def category(alias: Any, title: str) -> Fields:
+def category(alias: Any, title: str) -> RawFields:
     return {"alias": alias if isinstance(alias, str) and alias else None, "title": title.strip()}
 
 
-def week(spans: Iterable[tuple[int, int]]) -> list[Fields]:
+def week(spans: Iterable[tuple[int, int]]) -> list[Span]:
     """Hours from pairs of minutes since Monday 00:00."""
     return [day for opens, closes in sorted(spans) for day in _days(opens, closes)]
 
 
 @lru_cache(4_096)
-def _days(opens: int, closes: int) -> tuple[Fields, ...]:
+def _days(opens: int, closes: int) -> tuple[Span, ...]:
     if not 0 <= opens < 7 * DAY or not 0 <= closes <= 14 * DAY:
         raise ValueError("not a time of the week")
     if closes <= opens:
@@ -124,7 +127,7 @@ def optional(read: Callable[[Any], Any], data: Any) -> Any:
         return UNKNOWN_SHAPE
 
 
-def without_blanks(fields: Fields) -> Fields:
+def without_blanks(fields: RawFields) -> RawFields:
     """Leave out blanks, for a response whose blanks may only mean that it is a thin one.
 
     Rating 0 is the exception: it always means that there is none.

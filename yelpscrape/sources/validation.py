@@ -8,7 +8,7 @@ from urllib.parse import quote
 import msgspec
 import phonenumbers
 
-from yelpscrape.items import BusinessRecord, Fields, ReviewRecord
+from yelpscrape.items import BusinessRecord, RawFields, ReviewRecord
 
 _POSITION = ("latitude", "longitude")
 _NOT_IN_A_PATH = re.compile(r"[^\w.~-]")
@@ -18,7 +18,7 @@ class Rejected(Exception):
     """A required field is missing or bad."""
 
 
-def bad_fields(fields: Fields, model: Any, required: tuple[str, ...]) -> list[str]:
+def bad_fields(fields: RawFields, model: Any, required: tuple[str, ...]) -> list[str]:
     """The optional fields that do not fit the model."""
     for name in required:
         if not fields.get(name):
@@ -43,7 +43,7 @@ def _fits(value: Any, model: Any) -> bool:
     return True
 
 
-def clean_business(fields: Fields, country: str | None) -> list[str]:
+def clean_business(fields: RawFields, country: str | None) -> list[str]:
     """Bring the fields to their documented form, in place. Returns those that were dropped."""
     dropped = bad_fields(fields, BusinessRecord, ("id", "name"))
     for name in dropped:
@@ -51,27 +51,27 @@ def clean_business(fields: Fields, country: str | None) -> list[str]:
         for each in _POSITION if name in _POSITION else [name]:
             fields.pop(each, None)
     if phone := fields.get("phone"):
-        fields["phone"] = _e164(phone, fields.get("country") or country)
+        fields["phone"] = _e164(str(phone), str(fields.get("country") or country))
         if not fields["phone"]:
             del fields["phone"]
             dropped.append("phone")
     if alias := fields.get("alias"):
         fields["url"] = "https://www.yelp.com/biz/" + _NOT_IN_A_PATH.sub(
-            lambda m: quote(m[0], ""), alias
+            lambda m: quote(m[0], ""), str(alias)
         )
-    if rating := fields.get("rating"):
+    if isinstance(rating := fields.get("rating"), int):
         fields["rating"] = float(rating)
     return dropped
 
 
-def clean_review(fields: Fields) -> list[str]:
+def clean_review(fields: RawFields) -> list[str]:
     dropped = bad_fields(fields, ReviewRecord, ("id", "business_id"))
     fields.update(dict.fromkeys(dropped))
     return dropped
 
 
 @lru_cache(1_024)
-def _e164(phone: str, country: str | None) -> str | None:
+def _e164(phone: str, country: str) -> str | None:
     # The API's phones are in E.164 already, and parsing one costs more than the rest of a record.
     if phone[0] == "+" and phone[1:].isdigit() and phone.isascii() and 9 <= len(phone) <= 16:
         return phone if phone[1] != "0" else None

@@ -1,184 +1,129 @@
-"""What both spiders do before their first request: check everything, and open the run."""
+"""What our spiders share: arguments, a run, and a task whose businesses they yield."""
 
-import asyncio
-import secrets
-import shutil
-from collections.abc import AsyncIterator, Iterable
+import inspect
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any, ClassVar, Self
 
-from scrapy import Spider
+from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from yelpscrape import config
-from yelpscrape.errors import StoreError, UserError
-from yelpscrape.extensions.feeds import Feeds
-from yelpscrape.items import Fields, timestamp
-from yelpscrape.jobs import arguments as params
-from yelpscrape.jobs.job import Job
-from yelpscrape.runs import report
-from yelpscrape.runs.archive import Archive
-from yelpscrape.runs.folder import RunFolder
-from yelpscrape.runs.resume import resume_command
-from yelpscrape.runs.run import Run, SearchLog, logger
-from yelpscrape.sources.pages import StopReason
-from yelpscrape.store.store import Store
-from yelpscrape.store.worker import StoreWorker
-from yelpscrape.utils.digests import digest
-from yelpscrape.utils.text import printable
+from yelpscrape import config, signals
+from yelpscrape.addon import YelpAddon
+from yelpscrape.crawl.opening import abandon_run, open_run, refuse_to_start
+from yelpscrape.crawl.tasks import Task
+from yelpscrape.errors import UnknownPlace, Unreadable, UserError
+from yelpscrape.items import BLANK, RawFields, ScrapedBusiness, timestamp
+from yelpscrape.jobs import arguments
+from yelpscrape.jobs.job import AnyJob
+from yelpscrape.jobs.search import Search
+from yelpscrape.runs.run import Run
+from yelpscrape.sources.saved import read_any
+from yelpscrape.sources.validation import Rejected, clean_business
+from yelpscrape.utils.internals import is_inspecting
 
 
 class RunSpider(Spider):
-    models: ClassVar[tuple[type, ...]]
-    run: Run
-    _failed_to_start = False
+    """Arguments are attributes, as in any Scrapy spider, so a subclass can fix them.
 
-    def make_job(self, given: dict[str, str], earlier: Job | None) -> Job:
+    A subclass adds an argument with a class attribute, or with a parameter of its `__init__`.
+    """
+
+    # The dataclasses that list its arguments.
+    argument_models: ClassVar[tuple[type, ...]]
+    current_run: Run | None = None
+    _task: Task
+
+    def read_job(self, given: Mapping[str, str], earlier: AnyJob | None) -> AnyJob:
         raise NotImplementedError
 
-    def prepare(self, job: Job, given: dict[str, str]) -> list[SearchLog]:
-        """Get ready for the job, and return a log for each of its searches."""
-        raise NotImplementedError
-
-    def begin(self) -> Iterable[Any]:
-        """The first requests or items, with a None now and then during long work."""
+    def make_task(self, run: Run) -> Task:
         raise NotImplementedError
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        config.adjust_scrapy(settings)
+        YelpAddon.enable(settings)
 
     @classmethod
-    def from_crawler(cls, crawler: Crawler, /, **arguments: Any) -> Self:  # type: ignore[override]
-        spider = crawler.spider = super().from_crawler(crawler)
+    def from_crawler(cls, crawler: Crawler, /, *args: Any, **given: Any) -> Self:  # type: ignore[override]
         config.protect_secrets(crawler.settings)
-        texts = {k: str(v).strip() for k, v in arguments.items() if v is not None}
+        # Scrapyd adds arguments of its own, which start with an underscore.
+        names = [name for name in given if not name.startswith("_")]
+        valid = arguments.names(*cls.argument_models) + cls._own_arguments()
+        known = {name: value for name, value in given.items() if name in valid or name not in names}
+        spider = super().from_crawler(crawler, *args, **known)
+        if is_inspecting(crawler):
+            return spider
         try:
-            spider._open(
-                {k: v for k, v in texts.items() if not k.startswith("_")}, texts.get("_job")
-            )
+            arguments.check_names(names, valid)
+            spider._open(given.get("_job"))
         except UserError as error:
-            logger.error("%s", printable(error))
-            spider._failed_to_start = True
-            vars(spider).pop("run", None)
+            refuse_to_start(crawler, error, given.get("_job"))
             crawler.settings.set("FEEDS", {}, "cmdline")
-            if "_job" in texts:
-                with suppress(UserError):
-                    spider._record_refusal(texts["_job"], str(error))
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
-        if self._failed_to_start:
+        if not self.current_run:
             raise CloseSpider("bad_arguments", error=True)
         config.collect_garbage_rarely()
-        if not self.run.stop:
-            for output in self.begin():
-                if output is None:
-                    # Lets the engine heed a Ctrl-C.
-                    await asyncio.sleep(0)
-                else:
-                    await self.run.store_keeps_up.wait()
-                    yield output
+        # The task awaits its requests. It runs in a callback, as Scrapy cancels `start` on a
+        # Ctrl-C, and does not pass its items through `process_spider_output`.
+        yield Request("data:,", self._do_task, errback=self._do_task, dont_filter=True)
 
-    def _open(self, given: dict[str, str], scrapyd_job: str | None) -> None:
-        params.check_names(given, params.names(*self.models))
-        given = {name: value for name, value in given.items() if value}
-        for model in self.models:
-            params.parse(model, given)
-        offline = params.parse(params.Options, given).offline
-        named = given.get("run") or scrapyd_job
-        generated = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
-        folder = RunFolder(config.data_dir(self.settings), named or generated)
-        is_new = not folder.path.exists()
-        if offline and not folder.archive.exists():
-            raise UserError(
-                f"offline=true needs the name of a run in {folder.path.parent}: add run=NAME"
-            )
-        # `scrapy runs` holds the lock for a moment to see whether the run is live.
-        if not folder.claim(timeout=0.5):
-            raise UserError(f"run {folder.name} is already running")
+    async def _do_task(self, _result: object) -> AsyncIterator[ScrapedBusiness]:
+        async for business in self._task.businesses():
+            self.crawler.stats.inc_value(signals.YIELDED)
+            yield business
+
+    def parse(self, response: Response, **kwargs: Any) -> Iterator[RawFields]:
+        """The records in any page or API body, for `scrapy parse` and `scrapy shell`."""
         try:
-            self._open_run(folder, given, offline, scrapyd_job)
-        except UserError:
-            folder.release()
-            if is_new:
-                shutil.rmtree(folder.path, ignore_errors=True)
-            raise
-
-    def _open_run(
-        self, folder: RunFolder, given: dict[str, str], offline: bool, scrapyd_job: str | None
-    ) -> None:
-        archive = Archive(folder.archive)
-        earlier = archive.recall("job", Job)
-        if not earlier and given.keys() == {"run"}:
-            raise UserError(f"no run named {folder.name} is in {folder.path.parent}")
-        if offline and not archive.addresses():
-            raise UserError(
-                f"run {folder.name} has no responses to read: it got none, or was pruned"
-            )
-        taken = UserError(f"run {folder.name} was a different search: choose another name")
-        if earlier and earlier.spider != self.name:
-            raise taken
-        job = self.make_job(given, earlier)
-        if earlier and earlier.fingerprint != job.fingerprint:
-            raise taken
-        # For feed names such as %(place)s.json.
-        vars(self).update(
-            {name: job.arguments.get(name, "") for name in ("place", "query", "category")}
-        )
-        about = {
-            "spider": self.name,
-            "source": job.source if self.name == "yelp" else None,
-            "arguments": {name: printable(value[:1_000]) for name, value in job.arguments.items()},
-            "fingerprint": digest(job.fingerprint),
-            "scrapyd_job": scrapyd_job,
-            "resume": resume_command(self.settings, self.name, folder.name),
-            "started_at": archive.recall("started_at") or timestamp(),
-        }
-        run = self.run = Run(folder, archive, about, self.prepare(job, given), offline)
-        Feeds.check(self.crawler, self)
-        timeout = config.number(self.settings, "YELP_STORE_WAIT_SECONDS")
-        try:
-            store = config.store(self.settings)
-            # The run may have begun on another machine.
-            elsewhere = store.run(folder.name) or {}
-            if elsewhere.get("fingerprint") not in (None, about["fingerprint"]):
-                raise taken
-            if elsewhere.get("fingerprint") and not earlier:
-                about["started_at"] = elsewhere["started_at"]
-            run.worker = StoreWorker(store, timeout)
-        except StoreError as error:
-            run.lose_store(error)
-        archive.note("job", job)
-        archive.note("started_at", about["started_at"])
-        self._record_start()
-
-    def _record_start(self) -> None:
-        unfinished = report.build(self.run, finished=False)
-        self.run.folder.write_report(unfinished)
-
-        if self.run.worker:
-            # Written before any request, which shows that the store takes writes.
-            self.run.ask_store(lambda store: store.save_run(unfinished, unfinished["searches"]))
-            self.run.store.submit(Store.prepare)
-        if not self.run.stop:
-            logger.info("Run %s, into %s", self.run, printable(self.run.store.description))
-
-    def _record_refusal(self, name: str, cause: str) -> None:
-        """Scrapyd calls every job finished, so even one with bad arguments leaves a record."""
-        folder = RunFolder(config.data_dir(self.settings), name)
-        if folder.report.exists() or not folder.claim():
+            businesses = read_any(response.body, response.url, timestamp(), Search().label(""))
+        except (Unreadable, UnknownPlace) as reason:
+            self.logger.error("%s is unreadable: %s", response.url, reason)
             return
-        about: Fields = {"spider": self.name, "source": None, "arguments": {}, "fingerprint": None}
-        about |= {"scrapyd_job": name, "resume": None, "started_at": timestamp()}
-        run = Run(folder, Archive(folder.archive), about, [SearchLog(params.Search(), "")])
-        run.request_stop(StopReason("refused", cause, "Correct that, and schedule the job again."))
-        refused: Fields = report.build(run) | {"searches": []}
-        folder.write_report(refused)
-        store = config.store(self.settings)
-        if not store.run(name):
-            store.save_run(refused, [])
+        for business in businesses:
+            with suppress(Rejected):
+                clean_business(business.fields, business.country)
+                yield {**BLANK, **business.fields}
+
+    def _open(self, scrapyd_job: str | None) -> None:
+        values = {
+            name: getattr(self, name, None) for name in arguments.names(*self.argument_models)
+        }
+        texts = {name: arguments.as_text(v) for name, v in values.items() if v is not None}
+        given = {name: text for name, text in texts.items() if text}
+        for model in self.argument_models:
+            arguments.parse(model, given)
+        run = open_run(self.settings, self.name, given, scrapyd_job, self.read_job)
+        try:
+            self._task = self.make_task(run)
+        except UserError:
+            abandon_run(run)
+            raise
+        self.current_run = run
+        # For feed names such as %(place)s.json, on a resume too.
+        vars(self).update(
+            {name: "" for name in ("place", "query", "category") if name not in given}
+        )
+        vars(self).update(
+            {n: v for n, v in run.job.arguments.items() if n not in given}, run=run.name
+        )
+
+    @classmethod
+    def _own_arguments(cls) -> list[str]:
+        """Those that a user's subclass adds."""
+        names = []
+        for subclass in cls.__mro__[: cls.__mro__.index(RunSpider)]:
+            attributes = vars(subclass)
+            names += [name for name, value in attributes.items() if not inspect.isroutine(value)]
+            names += inspect.get_annotations(subclass)
+            if "__init__" in attributes:
+                code = attributes["__init__"].__code__
+                names += code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+        taken = {*dir(RunSpider), *inspect.get_annotations(RunSpider), "name"}
+        return [name for name in names if name not in taken and not name.startswith("_")]

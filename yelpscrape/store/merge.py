@@ -1,71 +1,27 @@
 """How a sighting changes the current record of a business. Pure.
 
-Every field remembers when it was last said. The newer word wins, a field that a sighting does not
-mention is left alone, and None erases. So sightings may repeat and come in any order.
+Every field keeps the time of the response that gave it. The newer value wins, a field that a
+sighting does not mention is left alone, and None erases. So sightings may repeat, in any order.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Mapping
 
-import msgspec
-
-from yelpscrape.items import BLANK
+from yelpscrape.items import BLANK, StoredReview
+from yelpscrape.sources import SOURCES
+from yelpscrape.sources.outlines import FILL_IN, filled_in
 from yelpscrape.store.checksums import checksum
 from yelpscrape.store.driver import Document
+from yelpscrape.store.sighting import Sighting
 from yelpscrape.utils.digests import digest
 
-# For each field, or its outline: when it was said, and what.
-TimedValues = dict[str, tuple[str, Any]]
+# For each field, or its outline: the time of the response that gave it, and its value.
+TimedValues = dict[str, tuple[str, object]]
 
+# Added to a field's name for a value that a response gave only in outline.
 OUTLINE = "~"
 
 
-class Sighting(msgspec.Struct, omit_defaults=True):
-    """What one search of one run saw of one business."""
-
-    fields: Document
-    # The search's key, place, query and category.
-    search: Document
-    detailed: bool = False
-    listed_as: str | None = None
-    reused: tuple[str, ...] = ()
-    moved_to: str | None = None
-
-
-def _full_street(outline: str, full: str) -> str:
-    return full if full.startswith(outline + ", ") else outline
-
-
-def _full_categories(outline: list[Document], full: list[Document]) -> list[Document]:
-    aliases = {category["title"]: category["alias"] for category in full}
-    return [{**c, "alias": c["alias"] or aliases.get(c["title"])} for c in outline]
-
-
-# Some responses give a field only in outline: a web listing has a street's first line and no
-# category aliases, and the API has few attributes. A newer outline must not wipe the full value.
-FILL_IN: dict[str, Callable[[Any, Any], Any]] = {
-    "street": _full_street,
-    "categories": _full_categories,
-    "attributes": lambda outline, full: full | outline,
-}
-
-
-def filled_in(name: str, newer: Any, older: Any) -> Any:
-    both = name in FILL_IN and isinstance(newer, str | list | dict) and type(older) is type(newer)
-    return FILL_IN[name](newer, older) if both else newer
-
-
-def overlay(listing: Document, details: Document) -> Document:
-    """A listing with its details. The details win, but for categories that they only outline."""
-    both = listing | details
-    if "categories" in details:
-        both["categories"] = filled_in(
-            "categories", details["categories"], listing.get("categories")
-        )
-    return both
-
-
-def identity(listing: Document) -> str:
+def identity(listing: Mapping[str, object]) -> str:
     """What must be unchanged in a listing for its details to be reused."""
     return digest([listing.get(name) for name in ("name", "alias", "street")])
 
@@ -73,23 +29,15 @@ def identity(listing: Document) -> str:
 def merge(current: Document | None, sighting: Sighting) -> Document:
     current = current or {}
     at, source = sighting.fields["scraped_at"], sighting.fields["source"]
-    updates = {name: (at, value) for name, value in sighting.fields.items()}
-    for name in sighting.reused:
-        updates.pop(name, None)
-    if sighting.detailed or sighting.moved_to:
-        updates["moved_to"] = (at, sighting.moved_to)
-    web_outlines = () if sighting.detailed else ("street", "categories")
-    for name in ("attributes",) if source == "api" else web_outlines:
-        if name in updates:
-            updates[name + OUTLINE] = updates.pop(name)
-    # A tie goes to the newcomer, so that replaying a run with a mended reader repairs it.
-    timed = updates | {
-        n: old for n, old in field_times_in(current).items() if n not in updates or old[0] > at
-    }
+    timed = _timed_values(sighting)
+    for name, stored in field_times_in(current).items():
+        # A tie goes to the newcomer, so that replaying a run with a mended reader repairs it.
+        if name not in timed or stored[0] > timed[name][0]:
+            timed[name] = stored
 
     details = dict(current.get("details") or {})
-    if sighting.detailed and at >= details.get(source, {}).get("at", ""):
-        details[source] = {"at": at, "listed_as": sighting.listed_as}
+    if sighting.detailed and sighting.details_time >= details.get(source, {}).get("at", ""):
+        details[source] = {"at": sighting.details_time, "listed_as": sighting.listed_as}
     searches = {search["key"]: search for search in current.get("searches") or ()}
     searches.setdefault(sighting.search["key"], sighting.search)
     return _document(
@@ -106,8 +54,23 @@ def merge(current: Document | None, sighting: Sighting) -> Document:
     )
 
 
+def _timed_values(sighting: Sighting) -> TimedValues:
+    at = sighting.fields["scraped_at"]
+    timed: TimedValues = {name: (at, value) for name, value in sighting.fields.items()}
+    for name in sighting.field_times.keys() & timed.keys():
+        timed[name] = (sighting.field_times[name], timed[name][1])
+    for name in sighting.reused:
+        timed.pop(name, None)
+    if sighting.detailed or sighting.moved_to:
+        timed["moved_to"] = (sighting.details_time, sighting.moved_to)
+    for name in sighting.outlines:
+        if name in timed:
+            timed[name + OUTLINE] = timed.pop(name)
+    return timed
+
+
 def forget(current: Document, before: str) -> Document:
-    """The record without whatever was last said before this time."""
+    """The record without whatever was last given before this time."""
     timed = {name: value for name, value in field_times_in(current).items() if value[0] >= before}
     details = {source: d for source, d in current["details"].items() if d["at"] >= before}
     return _document({**current, "details": details}, timed)
@@ -148,17 +111,15 @@ def _document(document: Document, timed: TimedValues) -> Document:
     return document
 
 
-def merge_review(current: Document | None, review: Document) -> Document:
-    """The web's whole text beats the API's excerpt; otherwise the newer wins."""
+def merge_review(current: Document | None, review: StoredReview) -> Document:
+    """A whole text beats an excerpt; otherwise the newer wins."""
 
     def standing(version: Document) -> tuple[bool, str]:
-        return version.get("source") == "web", version.get("scraped_at") or ""
+        source = SOURCES.get(version.get("source", ""))
+        return bool(source and source.has_whole_reviews), version.get("scraped_at") or ""
 
-    if current and standing(current) > standing(review):
+    incoming: Document = dict(review)
+    if current and standing(current) > standing(incoming):
         return current
-    return {
-        "_id": review["id"],
-        **(current or {}),
-        **review,
-        "digest": checksum("reviews", review),
-    }
+    incoming["digest"] = checksum("reviews", incoming)
+    return {"_id": review["id"], **(current or {}), **incoming}

@@ -10,23 +10,21 @@ from typing import Any
 from yelpscrape.errors import StoreError
 from yelpscrape.items import timestamp
 from yelpscrape.store.driver import LAST, TABLES, Document
+from yelpscrape.utils.internals import shorten_pymongo_sleep
 from yelpscrape.utils.redaction import scrub
 
 with warnings.catch_warnings():
     # pymongo imports a key type that cryptography has deprecated; users can do nothing about it.
     warnings.filterwarnings("ignore", module="pymongo")
-    from pymongo import MongoClient, ReplaceOne, common
+    from pymongo import MongoClient, ReplaceOne
     from pymongo.errors import BulkWriteError, ConnectionFailure, PyMongoError
-
-# pymongo's threads nap this long at a time, and a process can't exit until they wake: 0.5 s.
-common.MIN_HEARTBEAT_INTERVAL = 0.05
 
 DEFAULTS = {
     "journal": True,
     "serverSelectionTimeoutMS": 3_000,
     "connectTimeoutMS": 3_000,
     "socketTimeoutMS": 30_000,
-    # A streaming monitor holds up the exit in the same way.
+    # A streaming monitor would hold up the exit.
     "serverMonitoringMode": "poll",
 }
 DUPLICATE_KEY = 11_000
@@ -59,6 +57,7 @@ def _id_range(prefix: str) -> Document:
 
 class MongoDriver:
     def __init__(self, uri: str, database: str | None) -> None:
+        shorten_pymongo_sleep()
         options: Document = {
             k: v for k, v in DEFAULTS.items() if f"{k}=".lower() not in uri.lower()
         }

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import cast
 
 from yelpscrape.errors import UserError
-from yelpscrape.items import BLANK, FIELDS, REVIEW_FIELDS
+from yelpscrape.items import BLANK, FIELDS, REVIEW_FIELDS, BusinessRecord, ReviewRecord
 from yelpscrape.places.names import plain
 from yelpscrape.store.driver import Document
 from yelpscrape.store.store import Store
@@ -20,7 +21,7 @@ class Selection:
     ) -> None:
         self.store, self.place, self.query, self.run = store, place, query, run
 
-    def businesses(self) -> Iterator[Document]:
+    def businesses(self) -> Iterator[BusinessRecord]:
         """With a run, as that run saw them; otherwise their current records. Never the moved."""
         if self.run:
             yield from self._as_seen()
@@ -33,20 +34,21 @@ class Selection:
         )
         for document in documents:
             if not document.get("moved_to"):
-                yield {name: document.get(name) for name in FIELDS}
+                yield cast(BusinessRecord, {name: document.get(name) for name in FIELDS})
 
-    def reviews(self) -> Iterator[Document]:
+    def reviews(self) -> Iterator[ReviewRecord]:
         everything = not (self.place or self.query or self.run)
         documents = (
             self.store.driver.scan("reviews")
             if everything
             else self.store.get("reviews", self._ids(), "business_id")
         )
-        return ({name: document.get(name) for name in REVIEW_FIELDS} for document in documents)
+        for document in documents:
+            yield cast(ReviewRecord, {name: document.get(name) for name in REVIEW_FIELDS})
 
-    def _as_seen(self) -> Iterator[Document]:
+    def _as_seen(self) -> Iterator[BusinessRecord]:
         done = set()
-        # In the order of the crawl, which gives a business's details to the first search.
+        # In the order of the crawl, as its feed has each business from the first search.
         for search in sorted(self._searches, key=lambda search: search["turn"]):
             for sighting in self.store.sightings(search["run"], search["key"]):
                 if sighting.fields["id"] not in done and not sighting.moved_to:

@@ -9,10 +9,12 @@ from typing import Any, TypeVar
 from msgspec import json
 
 from yelpscrape.errors import StoreError
+from yelpscrape.items import StoredReview
 from yelpscrape.store.checksums import sighting_checksum
 from yelpscrape.store.driver import Document, Driver
-from yelpscrape.store.merge import Sighting, merge, merge_review
+from yelpscrape.store.merge import merge, merge_review
 from yelpscrape.store.migrations import FORMAT
+from yelpscrape.store.sighting import Sighting
 
 T = TypeVar("T")
 
@@ -62,12 +64,12 @@ class Store:
         return next(found, None)
 
     def write(
-        self, run: str, sightings: Sequence[Sighting], reviews: Sequence[Document]
+        self, run: str, sightings: Sequence[Sighting], reviews: Sequence[StoredReview]
     ) -> dict[str, str]:
         """Store a batch, durably. Returns its entries for the run's ledger."""
         self.update("businesses", [(s.fields["id"], s) for s in sightings], merge)
         self.update("reviews", [(review["id"], review) for review in reviews], merge_review)
-        documents = [
+        documents: list[Document] = [
             {
                 "_id": f"{run}/{sighting.search['key']}/{sighting.fields['id']}",
                 "run": run,
@@ -137,14 +139,14 @@ class Store:
         found = self.get("sightings", ids, "business_id")
         return ((document["run"], _decode_sighting(document["seen"])) for document in found)
 
-    def save_run(self, report: Document, searches: Sequence[Document]) -> None:
+    def save_run(self, report: Document) -> None:
         """The run's record goes last: it says that everything else is there."""
         run, started_at = report["run"], report["started_at"]
         self.driver.put(
             "search_runs",
             [
                 {"_id": f"{s['key']}/{started_at}/{run}", "run": run, "started_at": started_at, **s}
-                for s in searches
+                for s in report["searches"]
             ],
         )
         self.driver.put("runs", [{"_id": run, **report}])
@@ -152,9 +154,9 @@ class Store:
     def run(self, name: str) -> Document | None:
         return next(self.get("runs", [name]), None)
 
-    def earlier_runs(self, search: str, report: Document) -> Iterator[Document]:
+    def earlier_runs(self, search: str, run: str, started_at: str) -> Iterator[Document]:
         """How each run before this one went with this search, the newest first."""
-        own = f"{search}/{report['started_at']}/"
+        own = f"{search}/{started_at}/"
         for key in reversed(self.driver.ids("search_runs", f"{search}/")):
-            if key < own and key.rpartition("/")[2] != report["run"]:
+            if key < own and key.rpartition("/")[2] != run:
                 yield from self.get("search_runs", [key])

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from yelpscrape.errors import StoreError
@@ -11,36 +11,45 @@ from yelpscrape.store.store import Store
 
 T = TypeVar("T")
 
+RETRY_SECONDS = 0.25
+
 
 class StoreWorker:
-    """Runs jobs in order. One that fails is tried again for a while; then the store is lost."""
+    """Runs jobs in order. One that fails is tried again until the timeout; then the store is lost.
 
-    def __init__(self, store: Store, timeout: float) -> None:
-        self.description = store.description
-        self.timeout = timeout
-        self.lost: StoreError | None = None
-        self._store = store
+    The store is opened for the first job.
+    """
+
+    def __init__(self, open_store: Callable[[], Store], timeout: float) -> None:
+        self._open_store, self._timeout = open_store, timeout
+        self._store: Store | None = None
+        self._lost: StoreError | None = None
         self._thread = ThreadPoolExecutor(1, "store")
 
-    def submit(self, job: Callable[[Store], T]) -> Future[T]:
-        return self._thread.submit(self._persist, job)
+    @property
+    def description(self) -> str | None:
+        return self._store.description if self._store else None
 
     async def do(self, job: Callable[[Store], T]) -> T:
-        return await asyncio.wrap_future(self.submit(job))
+        return await asyncio.wrap_future(self._thread.submit(self._retry, job))
+
+    def stop_retrying(self) -> None:
+        self._timeout = 0
 
     def close(self) -> None:
         self._thread.shutdown()
-        if not self.lost:
+        if self._store and not self._lost:
             self._store.driver.close()
 
-    def _persist(self, job: Callable[[Store], T]) -> T:
+    def _retry(self, job: Callable[[Store], T]) -> T:
         began = time.monotonic()
-        while not self.lost:
+        while not self._lost:
             try:
+                self._store = self._store or self._open_store()
                 return job(self._store)
             except StoreError as error:
-                if time.monotonic() - began >= self.timeout:
-                    self.lost = error
+                if not self._store or time.monotonic() - began >= self._timeout:
+                    self._lost = error
                 else:
-                    time.sleep(0.25)
-        raise self.lost
+                    time.sleep(RETRY_SECONDS)
+        raise self._lost

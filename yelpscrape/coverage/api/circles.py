@@ -16,9 +16,10 @@ from yelpscrape.coverage.api.footprint import WIDEST, Floats, FootprintEvidence
 from yelpscrape.coverage.api.ground import Ground
 from yelpscrape.coverage.api.outskirts import Outskirts
 from yelpscrape.coverage.api.placement import Limits, place
-from yelpscrape.coverage.pager import CROWDED_OUT, Cell, Pager, Steps
-from yelpscrape.items import Fields, position
-from yelpscrape.places.geometry import Circle, Point
+from yelpscrape.coverage.outcome import Cell, CellState
+from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Steps
+from yelpscrape.items import RawFields
+from yelpscrape.places.geometry import Circle, Point, position
 from yelpscrape.sources.pages import CAP, MAX_RADIUS, Page, PageQuery
 
 MIN_RADIUS = 10
@@ -36,17 +37,17 @@ class CircleCover:
         pager: Pager,
         query: PageQuery,
         centre: Point,
-        belongs: Callable[[Fields], bool] | None = None,
+        belongs: Callable[[RawFields], bool] | None = None,
     ) -> None:
         self.pager, self.query, self.belongs = pager, query, belongs
-        self.ground = Ground(centre, (pager.area or Circle(*centre, 3 * MAX_RADIUS)).bounds)
+        self.ground = Ground(centre, (pager.results.area or Circle(*centre, 3 * MAX_RADIUS)).bounds)
         self.density, self.evidence, self.outskirts = (
             DensityEstimate(),
             FootprintEvidence(),
             Outskirts(),
         )
-        if pager.area:
-            self.ground.want(self.ground.outline(pager.area))
+        if pager.results.area:
+            self.ground.want(self.ground.outline(pager.results.area))
         # Results that a search has besides those on its ground: far-off ones, or an overstatement.
         self._overhead = 0.0
         self._everywhere: int | None = None
@@ -101,7 +102,7 @@ class CircleCover:
             query = query._replace(area=circle)
             page = yield from self.pager.fetch(query)
         if page is None:
-            self.pager.cells.append(Cell(circle, "failed"))
+            self.pager.cells.append(Cell(circle, CellState.FAILED))
             self.ground.mark_read(circle)
             return
         points = self._learn(circle, [page])
@@ -195,6 +196,6 @@ class CircleCover:
             self.ground.assume(self.evidence.proven)
 
 
-def _reviews(row: Fields) -> int:
+def _reviews(row: RawFields) -> int:
     reviews = row.get("review_count")
     return min(reviews, 10**9) if isinstance(reviews, int) else 0

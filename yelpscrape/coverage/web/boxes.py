@@ -1,6 +1,7 @@
 """Covering an area on the web, where a search takes a box and rows have no coordinates."""
 
-from yelpscrape.coverage.pager import CROWDED_OUT, Cell, Pager, Steps
+from yelpscrape.coverage.outcome import Cell, CellState
+from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Steps
 from yelpscrape.places.geometry import Area, Box, Circle, Point
 from yelpscrape.sources.pages import CAP, Page, PageQuery
 
@@ -29,7 +30,7 @@ class BoxCover:
             query = self.query._replace(area=box)
             page = yield from self.pager.fetch(query)
             if page is None:
-                self.pager.cells.append(Cell(box, "failed"))
+                self.pager.cells.append(Cell(box, CellState.FAILED))
             elif page.total < CAP:
                 yield from self.pager.read(query, page)
             else:

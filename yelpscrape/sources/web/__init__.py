@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from math import ceil, floor
 from urllib.parse import quote, urlencode
 
-from yelpscrape.errors import Unreadable
-from yelpscrape.items import Fields
-from yelpscrape.jobs.arguments import Search
-from yelpscrape.sources.pages import BusinessDetails, Page, PageQuery, StopReason
+from yelpscrape.errors import Outcome, StopReason, Unreadable
+from yelpscrape.items import RawFields
+from yelpscrape.jobs.search import Search
+from yelpscrape.sources.base import Source
+from yelpscrape.sources.pages import BusinessDetails, Page, PageQuery
 from yelpscrape.sources.reading import reader
 from yelpscrape.sources.web import business, embedded, search
 
@@ -15,9 +16,9 @@ WAYS_ON = (
     "Set YELP_API_KEY to use Yelp's API, or read pages that you saved with "
     "`scrapy crawl saved -a path=FOLDER`"
 )
-BLOCKED = StopReason("refused", "Yelp blocked the crawler", f"{WAYS_ON}.")
+BLOCKED = StopReason(Outcome.REFUSED, "Yelp blocked the crawler", f"{WAYS_ON}.")
 DISALLOWED = StopReason(
-    "refused",
+    Outcome.REFUSED,
     "Yelp's robots.txt does not allow this crawler",
     f"{WAYS_ON}; or, if you have Yelp's permission, add `-s ROBOTSTXT_OBEY=False`.",
 )
@@ -26,26 +27,34 @@ BLOCK_ADDRESSES = ("captcha-delivery.com", "/visit_captcha", "feedback+unavailab
 LARGEST_BLOCK_PAGE = 32_000
 
 
-class WebSource:
+class WebSource(Source):
     name = "web"
+    title = "Yelp's web pages"
+    url_setting = "YELP_WEB_URL"
+    needs_key = False
+    obeys_robots = True
+    works_in_browser = True
+    page_size = search.PAGE_SIZE
     sorts = ("review_count", "rating", "recommended")
-
-    def __init__(self, base: str) -> None:
-        self.base = base.rstrip("/")
+    max_radius = None
+    ignores_unknown_category = False
+    reviews_per_page = 10
+    has_whole_reviews = True
+    listing_outlines, details_outlines = ("street", "categories"), ()
 
     def search_url(self, search: Search, query: PageQuery) -> str:
         parameters = {
             "find_desc": search.query,
-            "cflt": query.category,
+            "cflt": query.filters.category,
             "find_loc": search.place,
             "l": query.area and _box_filter(*query.area.bounds),
-            "attrs": ",".join(f"RestaurantsPriceRange2.{level}" for level in query.price),
+            "attrs": ",".join(f"RestaurantsPriceRange2.{level}" for level in query.filters.price),
             "sortby": query.sort != "recommended" and query.sort,
         }
         given = {name: value for name, value in parameters.items() if value}
         return f"{self.base}/search?{urlencode({**given, 'start': query.offset})}"
 
-    def reference(self, business: Fields) -> str:
+    def reference(self, business: RawFields) -> str:
         """By its alias, as by its id would cost a redirect."""
         alias = business.get("alias")
         return alias if isinstance(alias, str) and alias.isprintable() else str(business["id"])

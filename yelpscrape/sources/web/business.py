@@ -5,9 +5,10 @@ from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from yelpscrape.errors import Unreadable
-from yelpscrape.items import Fields, timestamp
+from yelpscrape.items import RawFields, Span, timestamp
 from yelpscrape.sources.pages import BusinessDetails
 from yelpscrape.sources.reading import (
+    Json,
     capped_rows,
     category,
     dig,
@@ -42,7 +43,7 @@ def read(body: bytes, *, with_reviews: bool = True) -> BusinessDetails:
     entity = cache.entity(f"Business:{business_id}")
     if not cache.get(entity, "name"):
         return BusinessDetails({"id": business_id, **_from_linked_data(body)})
-    fields = {"id": business_id, **from_entity(cache, entity)}
+    fields: RawFields = {"id": business_id, **from_entity(cache, entity)}
     if "hours" in fields:
         fields = {name: None for name, key in ERASABLE.items() if key in entity} | fields
     for listed in cache.variants(entity, "reviews") if with_reviews else ():
@@ -53,7 +54,7 @@ def read(body: bytes, *, with_reviews: bool = True) -> BusinessDetails:
     return BusinessDetails(fields)
 
 
-def from_entity(cache: Apollo, entity: Fields) -> Fields:
+def from_entity(cache: Apollo, entity: Json) -> RawFields:
     get = cache.get
     location = get(entity, "location")
     address = get(location, "address") or {}
@@ -106,7 +107,7 @@ def alias_in(url: Any) -> str | None:
     return unquote(alias) if found and alias else None
 
 
-def _categories(cache: Apollo, entity: Fields) -> list[Fields] | None:
+def _categories(cache: Apollo, entity: Json) -> list[RawFields] | None:
     nodes = map(cache.follow, cache.get(entity, "categories") or ())
     return [category(node.get("alias"), node["title"]) for node in nodes] or None
 
@@ -122,13 +123,13 @@ def _map_centre(url: str | None) -> tuple[float, float] | None:
     return float(latitude), float(longitude)
 
 
-def _hours(cache: Apollo, hours: Fields | None) -> list[Fields] | None:
+def _hours(cache: Apollo, hours: Json | None) -> list[Span] | None:
     days = cache.get(hours, "regularHoursMergedWithSpecialHoursForCurrentWeek") or ()
     spans = [span for day in days for span in cache.get(day, "regularHoursRaw") or ()]
     return week({(opens, closes) for opens, closes in spans}) or None
 
 
-def _attributes(cache: Apollo, entity: Fields) -> Fields | None:
+def _attributes(cache: Apollo, entity: Json) -> Json | None:
     # An inactive amenity keeps its positive wording, so only the flag is kept.
     return {
         amenity["alias"]: amenity["isActive"]
@@ -138,7 +139,7 @@ def _attributes(cache: Apollo, entity: Fields) -> Fields | None:
     } or None
 
 
-def _review(cache: Apollo, node: Fields) -> Fields:
+def _review(cache: Apollo, node: Json) -> RawFields:
     get = cache.get
     reply = get(node, "bizUserPublicReply")
     return {
@@ -152,7 +153,7 @@ def _review(cache: Apollo, node: Fields) -> Fields:
     }
 
 
-def _moment(created: Fields | None) -> str | None:
+def _moment(created: Json | None) -> str | None:
     if not created:
         return None
     moment = datetime.fromisoformat(
@@ -163,7 +164,7 @@ def _moment(created: Fields | None) -> str | None:
     return timestamp(moment)
 
 
-def _from_linked_data(body: bytes) -> Fields:
+def _from_linked_data(body: bytes) -> RawFields:
     if b"</html>" not in body:
         # The cache comes later in a page, so may only have been cut off.
         raise Unreadable("the page is cut short")

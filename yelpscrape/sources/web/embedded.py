@@ -8,8 +8,7 @@ from typing import Any
 
 import msgspec
 
-from yelpscrape.items import Fields
-from yelpscrape.sources.reading import load_json
+from yelpscrape.sources.reading import Json, load_json
 
 APOLLO, HYPERNOVA, ASSIGNED = CARRIERS = (
     b"data-apollo-state",
@@ -57,7 +56,7 @@ def props(body: bytes) -> Any:
     return None
 
 
-def linked_data(body: bytes) -> Iterator[Fields]:
+def linked_data(body: bytes) -> Iterator[Json]:
     for script in scripts(body, b"application/ld+json"):
         data = json.loads(script, strict=False)
         yield from data if isinstance(data, list) else [data]
@@ -79,7 +78,7 @@ class Apollo:
         script = script.replace(b"&quot;", b'"').replace(b"&#x2F;", b"/")
         script = _ANY_ENTITY.sub(lambda entity: html.unescape(entity[0].decode()).encode(), script)
         self._raw: dict[str, msgspec.Raw] = load_json(script, dict[str, msgspec.Raw])
-        self._decoded: Fields = {}
+        self._decoded: Json = {}
 
     def entity(self, key: str) -> Any:
         if key not in self._decoded:

@@ -5,10 +5,12 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from yelpscrape.errors import UnknownPlace, Unreadable
-from yelpscrape.items import Fields
+from yelpscrape.items import RawFields
 from yelpscrape.places.geometry import Box
-from yelpscrape.sources.pages import Page, Place
+from yelpscrape.places.names import Place
+from yelpscrape.sources.pages import Page
 from yelpscrape.sources.reading import (
+    Json,
     capped_rows,
     category,
     count,
@@ -67,7 +69,7 @@ def read(body: bytes) -> Page:
     )
 
 
-def _organic_rows(entries: list[Fields]) -> Iterator[Fields]:
+def _organic_rows(entries: list[Json]) -> Iterator[Json]:
     for entry in entries:
         section = entry.get("props") if entry.get("type") == "searchResultSection" else None
         if section and not section.get("isAdOnly"):
@@ -78,7 +80,7 @@ def _organic_rows(entries: list[Fields]) -> Iterator[Fields]:
                 yield entry
 
 
-def _business(row: Fields, cache: Apollo, pins: Fields) -> Fields:
+def _business(row: Json, cache: Apollo, pins: Json) -> RawFields:
     business_id = row.get("bizId")
     listed = row.get("searchResultBusiness") or {}
     pin = pins.get(str(business_id)) or {}
@@ -115,7 +117,7 @@ def _texts(values: list[str] | None) -> list[str] | None:
     return [unescaped(value) for value in values or ()] or None
 
 
-def _categories(categories: list[Fields] | None) -> list[Fields] | None:
+def _categories(categories: list[Json] | None) -> list[RawFields] | None:
     return [
         category(
             dig(parse_qs((c.get("url") or "").partition("?")[2]), "cflt", 0), unescaped(c["title"])
@@ -124,7 +126,7 @@ def _categories(categories: list[Fields] | None) -> list[Fields] | None:
     ] or None
 
 
-def _bounds(page: Fields, geobox: Fields | None) -> Box | None:
+def _bounds(page: Json, geobox: Json | None) -> Box | None:
     if geobox:
         edges = [geobox.get(f"{m}{a}itude") for m in ("min", "max") for a in ("Long", "Lat")]
     elif geobox := dig(page, "searchContext", "resultsGeobox"):
@@ -138,7 +140,7 @@ def _bounds(page: Fields, geobox: Fields | None) -> Box | None:
     return box if box and box.west < box.east and box.south < box.north else None
 
 
-def _country_of(props: Fields) -> str | None:
+def _country_of(props: Json) -> str | None:
     """For reading phones on a page that does not name its place."""
     content = dig(props, "gaConfig", "dimensions", "www", "content_country", 1)
     return _text(content) or (_text(props.get("locale")) or "").partition("_")[2] or None

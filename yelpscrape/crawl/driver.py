@@ -1,0 +1,121 @@
+"""One search, from its pages to its finished businesses. Several may run side by side."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from yelpscrape import signals
+from yelpscrape.coverage.results import Hit
+from yelpscrape.crawl.details import Details
+from yelpscrape.crawl.listing import listing_for
+from yelpscrape.crawl.reuse import reuse_details
+from yelpscrape.errors import Problem
+from yelpscrape.items import RawFields, ScrapedBusiness
+from yelpscrape.runs.run import SearchState, logger
+from yelpscrape.sources.pages import CAP
+from yelpscrape.utils.prefetch import Prefetch
+from yelpscrape.utils.text import counted, printable
+
+# How many businesses a search may be ahead of the pipelines.
+LOOK_AHEAD = 500
+
+Completion = asyncio.Task[list[ScrapedBusiness]]
+
+
+class SearchDriver:
+    """Starts at once. The businesses come in the order of their listing, whenever they arrive."""
+
+    def __init__(self, details: Details, state: SearchState) -> None:
+        self.details, self.state, self.search = details, state, state.search
+        self.fetcher, self.source = details.fetcher, details.source
+        self._listing = listing_for(self.fetcher, self.source, state)
+        self._results = self._listing.results
+        self._requests_each = details.requests_each(self.search)
+        self._pending: set[Completion] = set()
+        self._announced = False
+        self._queue = Prefetch(self._produce(), LOOK_AHEAD)
+
+    async def businesses(self) -> AsyncIterator[ScrapedBusiness]:
+        async for entry in self._queue:
+            if isinstance(entry, ScrapedBusiness):
+                yield entry
+            else:
+                for business in await entry:
+                    yield business
+                self._estimate()
+        self._finish()
+
+    async def _produce(self) -> AsyncIterator[ScrapedBusiness | Completion]:
+        async for _ in self._listing.steps():
+            self._estimate()
+            async for entry in self._new_entries():
+                yield entry
+        async for entry in self._new_entries():
+            yield entry
+
+    async def _new_entries(self) -> AsyncIterator[ScrapedBusiness | Completion]:
+        while hits := self._results.new_hits():
+            listings = [self._business(hit) for hit in hits]
+            reused = await self._reuse(listings)
+            for listing in listings:
+                if self._requests_each:
+                    task = asyncio.create_task(self._complete(listing, listing.id in reused))
+                    self._pending.add(task)
+                    task.add_done_callback(self._pending.discard)
+                    yield task
+                else:
+                    yield listing
+            # Details may reject a business, so the limit is not known to be reached before them.
+            if self._pending and self._results.room <= 0:
+                await asyncio.wait(self._pending)
+
+    def _business(self, hit: Hit) -> ScrapedBusiness:
+        sighting: RawFields = {
+            "place": self.search.place,
+            "query": self.search.query,
+            "rank": hit.rank,
+            "source": self.source.name,
+            "scraped_at": hit.page.fetched_at,
+        }
+        return ScrapedBusiness(hit.row | sighting, self.state.label, hit.page.url, hit.page.country)
+
+    async def _reuse(self, listings: list[ScrapedBusiness]) -> set[str]:
+        if not self.search.max_age:
+            return set()
+        needs_page = self.details.needs_page_for_reviews
+        others = [listing for listing in listings if not needs_page(listing, self.search)]
+        return await reuse_details(self.fetcher.run, self.state, others)
+
+    async def _complete(self, listing: ScrapedBusiness, reused: bool) -> list[ScrapedBusiness]:
+        *moved, business = await self.details.complete(listing, self.state, reused=reused)
+        if self._results.excludes(business.fields):
+            self._results.reject(listing.id)
+            return moved
+        return [*moved, business]
+
+    def _estimate(self) -> None:
+        left = self._listing.requests_left(self._requests_each)
+        unfinished = self._results.new_count + len(self._pending)
+        self.state.requests_left = left + unfinished * self._requests_each
+        total = self._listing.total
+        if total is not None and not self._announced:
+            self._announced = True
+            hidden = total == CAP and self.search.split and not self.search.limit
+            results = f"{CAP} results or more" if total == CAP else counted(total, "result")
+            cost = counted(self.state.requests_left + 1, "request")
+            about = "probably over" if hidden else "about"
+            logger.info("%s: Yelp lists %s; %s %s", printable(self.search), results, about, cost)
+
+    def _finish(self) -> None:
+        state, listing = self.state, self._listing
+        self._estimate()
+        listing.save()
+        state.coverage = listing.coverage()
+        state.outside, state.requests_left = len(self._results.outside), 0
+        if listing.refusal and self._results.taken:
+            # In mid-search it is not the place that Yelp refuses, and what was found stands.
+            state.coverage.shortfalls.append(Problem(listing.refusal))
+        else:
+            state.refusal = listing.refusal
+        state.finished = not (state.refusal or state.key in self.fetcher.cut_short)
+        for note in state.coverage.notes:
+            signals.report_note(self.fetcher.crawler, note)

@@ -1,0 +1,168 @@
+"""Opening a run: everything that is checked before its first request."""
+
+import secrets
+import shutil
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+
+from yelpscrape import config
+from yelpscrape.errors import UserError
+from yelpscrape.jobs.arguments import Options, parse
+from yelpscrape.jobs.job import AnyJob
+from yelpscrape.runs import notes
+from yelpscrape.runs.archive import Archive
+from yelpscrape.runs.folder import RunFolder
+from yelpscrape.runs.history import save_report, stored_report
+from yelpscrape.runs.migrations import upgrade
+from yelpscrape.runs.outcome import refused_report, unfinished_report
+from yelpscrape.runs.report import FORMAT, Report
+from yelpscrape.runs.resume import resume_command
+from yelpscrape.runs.run import Launch, Run, SearchState, logger
+from yelpscrape.sources import SOURCES, Source
+from yelpscrape.store.store import Store
+from yelpscrape.store.worker import StoreWorker
+from yelpscrape.utils.text import printable
+
+# Makes the job from the arguments, and from the job of the run's earlier attempt.
+JobReader = Callable[[Mapping[str, str], AnyJob | None], AnyJob]
+
+
+def open_run(
+    settings: BaseSettings,
+    spider: str,
+    given: Mapping[str, str],
+    scrapyd_job: str | None,
+    read_job: JobReader,
+) -> Run:
+    """Take the run's lock and settle its job. The run is not recorded until `begin_run`."""
+    options = parse(Options, given)
+    generated = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    folder = RunFolder(config.data_dir(settings), options.run or scrapyd_job or generated)
+    if options.offline and not folder.archive.exists():
+        runs = folder.path.parent
+        raise UserError(f"offline=true needs the name of a run in {runs}: add run=NAME")
+    launch = Launch(
+        spider,
+        program=settings["PROGRAM_NAME"],
+        resume=resume_command(settings, spider, folder.name),
+        scrapyd_job=scrapyd_job,
+        offline=options.offline,
+        max_requests=options.max_requests,
+    )
+    timeout = config.number(settings, "YELP_STORE_WAIT_SECONDS")
+    # `scrapy runs` holds the lock for a moment to see whether the run is live.
+    if not folder.claim(timeout=0.5):
+        raise UserError(f"run {folder.name} is already running")
+    try:
+        archive = Archive(folder.archive)
+        upgrade(archive, folder)
+        job = _settle_job(folder, archive, given, read_job)
+        if launch.offline and not archive.addresses():
+            raise UserError(
+                f"run {folder.name} has no responses to read: it got none, or was pruned"
+            )
+        source = _source(settings, job)
+        if source and not launch.offline:
+            _check_host(folder, archive, source)
+    except UserError:
+        _release(folder)
+        raise
+    searches = tuple(SearchState(search, search.label(key)) for key, search in job.searches.items())
+    store = StoreWorker(partial(config.store, settings), timeout)
+    return Run(job, launch, source, searches, folder, archive, store)
+
+
+async def begin_run(run: Run) -> None:
+    """Record that the attempt has begun, which also shows that the store takes writes."""
+    started_at = run.archive.read(notes.STARTED_AT)
+    # The run may have begun on another machine.
+    stored = await run.in_store(lambda store: stored_report(store, run.name))
+    if stored and stored.fingerprint:
+        if not _is_same_job(stored, run.job):
+            raise _name_taken(run.name)
+        started_at = started_at or stored.started_at
+    run.archive.write(notes.JOB, run.job)
+    run.archive.write(notes.STARTED_AT, started_at or run.launch.at)
+    if run.source and not run.offline:
+        run.archive.write(notes.HOST, run.source.base)
+    report = unfinished_report(run)
+    run.folder.write_report(report)
+    await run.in_store(Store.prepare)
+    await run.in_store(partial(save_report, report=report))
+    if not run.stop:
+        logger.info("Run %s, into %s", run.name, printable(run.store.description))
+
+
+def abandon_run(run: Run) -> None:
+    """Close a run that never began."""
+    run.store.close()
+    run.archive.close()
+    _release(run.folder)
+
+
+def refuse_to_start(crawler: Crawler, error: UserError, scrapyd_job: str | None) -> None:
+    logger.error("%s", printable(error))
+    if not scrapyd_job:
+        return
+    # Scrapyd calls every job finished, so even one with bad arguments leaves a record.
+    with suppress(UserError):
+        folder = RunFolder(config.data_dir(crawler.settings), scrapyd_job)
+        if folder.report.exists() or folder.running:
+            return
+        report = refused_report(scrapyd_job, crawler.spidercls.name, str(error))
+        folder.write_report(report)
+        store = config.store(crawler.settings)
+        if not store.run(scrapyd_job):
+            save_report(store, report)
+
+
+def _settle_job(
+    folder: RunFolder, archive: Archive, given: Mapping[str, str], read_job: JobReader
+) -> AnyJob:
+    earlier = archive.read(notes.JOB)
+    if not earlier and given.keys() == {"run"}:
+        raise UserError(f"no run named {folder.name} is in {folder.path.parent}")
+    job = read_job(given, earlier)
+    if earlier and earlier.fingerprint != job.fingerprint:
+        raise _name_taken(folder.name)
+    return job
+
+
+def _source(settings: BaseSettings, job: AnyJob) -> Source | None:
+    if not job.source:
+        return None
+    kind = SOURCES[job.source]
+    return kind(config.base_url(settings, kind.url_setting))
+
+
+def _check_host(folder: RunFolder, archive: Archive, source: Source) -> None:
+    host = archive.read(notes.HOST)
+    if host not in (None, source.base) and archive.has_content():
+        raise UserError(
+            f"run {folder.name} has pages from {host}, not {source.base}: "
+            f"set {source.url_setting} back, or choose another name"
+        )
+
+
+def _is_same_job(report: Report, job: AnyJob) -> bool:
+    if report.format == FORMAT:
+        return report.fingerprint == job.fingerprint
+    # A fingerprint can be compared only within one format.
+    keys = [search.key for search in report.searches]
+    return (report.source, keys) == (job.source, list(job.searches))
+
+
+def _name_taken(name: str) -> UserError:
+    return UserError(f"run {name} was a different search: choose another name")
+
+
+def _release(folder: RunFolder) -> None:
+    """Give up the lock, and remove a folder that was made only for this attempt."""
+    folder.release()
+    if folder.is_new and not folder.report.exists():
+        shutil.rmtree(folder.path, ignore_errors=True)

@@ -1,0 +1,40 @@
+"""Why a download failed, in a few words."""
+
+from OpenSSL import SSL
+from scrapy import Request, exceptions
+from service_identity import CertificateError, VerificationError
+
+from yelpscrape.component import TooLarge
+
+TOO_LARGE = "larger than DOWNLOAD_MAXSIZE"
+BAD_CERTIFICATE = "TLS failed, or the site's certificate is not valid"
+CAUSES: dict[type[BaseException], str] = {
+    TooLarge: TOO_LARGE,
+    # While a run goes on, Scrapy cancels a download only for its size.
+    exceptions.DownloadCancelledError: TOO_LARGE,
+    SSL.Error: BAD_CERTIFICATE,
+    CertificateError: BAD_CERTIFICATE,
+    VerificationError: BAD_CERTIFICATE,
+    TimeoutError: "timeout",
+    exceptions.DownloadTimeoutError: "timeout",
+    exceptions.CannotResolveHostError: "host not found",
+    exceptions.DownloadConnectionRefusedError: "connection refused",
+    exceptions.ResponseDataLossError: "body cut short",
+    exceptions.DecompressionError: "body does not decompress",
+    exceptions.DownloadFailedError: "connection failed",
+}
+
+
+def cause_of(error: BaseException, request: Request) -> str:
+    # Twisted lists what broke a connection in `reasons`.
+    errors = [error, *(reason.value for reason in getattr(error.__cause__, "reasons", ()))]
+    if request.meta.get("playwright"):
+        from playwright.async_api import TimeoutError as BrowserTimeout
+
+        if isinstance(error, BrowserTimeout):
+            return CAUSES[TimeoutError]
+    for kind, cause in CAUSES.items():
+        if any(isinstance(each, kind) for each in errors):
+            return cause
+    first_line = str(error).partition("\n")[0].partition(" at http")[0]
+    return first_line[:200] or type(error).__name__

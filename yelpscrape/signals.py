@@ -1,0 +1,41 @@
+"""How components tell the stats extension what happened: Scrapy signals, and Scrapy stats."""
+
+from scrapy.crawler import Crawler
+
+from yelpscrape.errors import Problem
+from yelpscrape.runs.report import Failure
+from yelpscrape.utils.redaction import scrub
+from yelpscrape.utils.text import printable
+
+# Arguments: failure, search (its key, or None).
+url_failed = object()
+# Arguments: problem. It makes the run partial.
+problem_found = object()
+# Arguments: text. It does not spoil the run.
+note_made = object()
+# Arguments: businesses, a list of ValidBusiness that is about to be written.
+batch_accepted = object()
+# Arguments: entries, for the run's ledger.
+batch_stored = object()
+
+REQUESTS = "yelp/requests"
+REPLAYED = "yelp/replayed"
+QUOTA_LEFT = "yelp/quota_left"
+# Items that the spider yielded, and those that our pipelines stored or accounted for.
+YIELDED, HANDLED = "yelp/items_yielded", "yelp/items_handled"
+SCRAPED = "yelp/scraped"
+# Followed by a field's name.
+DROPPED_FIELD = "yelp/dropped_fields/"
+
+
+def report_failure(crawler: Crawler, failure: Failure, search: str | None = None) -> None:
+    failure.url, failure.cause = printable(scrub(failure.url)), printable(scrub(failure.cause))
+    crawler.signals.send_catch_log(url_failed, failure=failure, search=search)
+
+
+def report_problem(crawler: Crawler, problem: Problem) -> None:
+    crawler.signals.send_catch_log(problem_found, problem=problem)
+
+
+def report_note(crawler: Crawler, text: str) -> None:
+    crawler.signals.send_catch_log(note_made, text=text)

@@ -1,0 +1,67 @@
+"""What a source can do. Other code asks this, and never which source it has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar
+
+from yelpscrape.errors import StopReason
+from yelpscrape.items import RawFields, SourceName
+from yelpscrape.jobs.search import Search
+from yelpscrape.sources.pages import BusinessDetails, Moved, Page, PageQuery
+
+
+class Source(ABC):
+    name: ClassVar[SourceName]
+    title: ClassVar[str]
+    # The setting that holds its address.
+    url_setting: ClassVar[str]
+    needs_key: ClassVar[bool]
+    obeys_robots: ClassVar[bool]
+    works_in_browser: ClassVar[bool]
+
+    page_size: ClassVar[int]
+    sorts: ClassVar[tuple[str, ...]]
+    # In metres, where a search takes a centre and a radius. None where it takes a box.
+    max_radius: ClassVar[int | None]
+    ignores_unknown_category: ClassVar[bool]
+
+    # Where reviews are on the business's own page. None where they take one request of their own.
+    reviews_per_page: ClassVar[int | None]
+    # Whole texts with owners' replies, rather than excerpts.
+    has_whole_reviews: ClassVar[bool]
+    # The fields that a listing, and that details, give only in outline; see outlines.py.
+    listing_outlines: ClassVar[tuple[str, ...]]
+    details_outlines: ClassVar[tuple[str, ...]]
+
+    def __init__(self, base: str = "") -> None:
+        self.base = base.rstrip("/")
+
+    @abstractmethod
+    def search_url(self, search: Search, query: PageQuery) -> str: ...
+
+    @abstractmethod
+    def reference(self, business: RawFields) -> str:
+        """The id or alias by which the business is best asked for."""
+
+    @abstractmethod
+    def business_url(self, reference: str) -> str: ...
+
+    @abstractmethod
+    def reviews_url(self, reference: str, offset: int) -> str: ...
+
+    @abstractmethod
+    def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> StopReason | None:
+        """Why the run must stop, if this response says so."""
+
+    @abstractmethod
+    def read_search(self, status: int, body: bytes) -> Page: ...
+
+    @abstractmethod
+    def read_business(self, status: int, body: bytes) -> BusinessDetails | Moved: ...
+
+    @abstractmethod
+    def read_reviews(self, status: int, body: bytes) -> BusinessDetails: ...
+
+    @abstractmethod
+    def read_saved(self, body: bytes) -> Page | BusinessDetails | Moved:
+        """Read a body of any kind."""
