@@ -57,14 +57,14 @@ def stack():
 @pytest.fixture
 def user(tmp_path, stack):
     """A user with no set-up, and so with SQLite."""
-    workspace = Workspace(tmp_path)
+    workspace = Workspace(tmp_path, forked=True)
     stack.callback(workspace.close)
     return workspace
 
 
 @pytest.fixture
 def mongo_user(tmp_path, mongod, stack):
-    workspace = Workspace(tmp_path, mongod.new_uri())
+    workspace = Workspace(tmp_path, mongod.new_uri(), forked=True)
     stack.callback(workspace.close)
     return workspace
 

@@ -11,6 +11,7 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.forkserver import ForkedProcess
 from yelpscrape import settings as project_settings
 from yelpscrape.practice.site import KEY
 from yelpscrape.store.store import open_store
@@ -92,25 +93,29 @@ class Result:
 class Workspace:
     """A user's data folder and store. Unless a crawl is given a server, it aims at a shut port."""
 
-    def __init__(self, folder, mongo_uri=None):
+    def __init__(self, folder, mongo_uri=None, *, forked=False):
         self.folder, self.mongo_uri = Path(folder), mongo_uri
+        self.forked = forked and hasattr(os, "fork")
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data = self.folder / "data"
         shut = f"http://127.0.0.1:{free_port()}"
         self.env = {k: v for k, v in os.environ.items() if not hasattr(project_settings, k)}
         self.env |= {"YELP_DATA_DIR": str(self.data), "YELP_WEB_URL": shut, "YELP_API_URL": shut}
         self.env |= {"no_proxy": "127.0.0.1"} | ({"MONGO_URI": mongo_uri} if mongo_uri else {})
+        # An installed copy has its bytecode, so the checkout may keep its own.
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self._store = None
 
     def start(self, *words, env=None):
-        process = subprocess.Popen(
-            [SCRAPY, *map(str, words)],
-            cwd=ROOT,
-            env=self.env | (env or {}),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-        )
+        words, env = [SCRAPY, *map(str, words)], env or {}
+        # Only a new interpreter heeds these.
+        if self.forked and not any(name.startswith(("PYTHON", "TZ", "MARK")) for name in env):
+            process = ForkedProcess(words, ROOT, self.env | env)
+        else:
+            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+            process = subprocess.Popen(
+                words, cwd=ROOT, env=self.env | env, encoding="utf-8", **pipes
+            )
         process.began, process.run, process.feed = time.monotonic(), None, None
         return process
 

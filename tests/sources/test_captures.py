@@ -24,7 +24,7 @@ def assert_holds(record, wanted):
 def test_every_capture_gives_its_expected_records(captures, tmp_path):
     def check(entry):
         name, wanted = entry
-        result = Workspace(tmp_path / name).crawl(spider="saved", path=captures / name)
+        result = Workspace(tmp_path / name, forked=True).crawl(spider="saved", path=captures / name)
         if wanted in ("blocked", "unreadable"):
             assert result.outcome == (1, "refused" if wanted == "blocked" else "partial")
             assert wanted in result.report["cause"]
