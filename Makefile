@@ -2,10 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/mongodb/bin:$(PATH)
 
-.PHONY: demo test test-deploy lint tools
+.PHONY: demo demo-newest test test-deploy lint tools
 
 demo: .venv/installed
 	@$(BIN)/scrapy demo
+
+demo-newest:
+	rm -rf .tools/python
+	$$(command -v micromamba || command -v mamba || command -v conda) create --yes --quiet \
+		--prefix $(CURDIR)/.tools/python --override-channels --channel conda-forge python pip
+	.tools/python/bin/python --version
+	.tools/python/bin/python -m pip install --quiet .
+	cd .tools/python && bin/yelpscrape demo
 
 test: .venv/installed tools
 	$(BIN)/pytest -n auto
