@@ -56,6 +56,9 @@ class RunSpider(Spider):
         valid = arguments.names(*cls.argument_models) + cls._own_arguments()
         known = {name: value for name, value in given.items() if name in valid or name not in names}
         spider = super().from_crawler(crawler, *args, **known)
+        if not crawler.settings.frozen:
+            # Again, as Scrapy has since put back any ADDONS that was given with -s.
+            YelpAddon.enable(crawler.settings)
         if is_inspecting(crawler):
             return spider
         try:
