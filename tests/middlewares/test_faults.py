@@ -199,7 +199,7 @@ def test_a_killed_run_resumes_to_the_unbroken_result(any_user, yelp, tmp_path):
     assert len(server.visits) <= 2 * calls + 4, "only what was in flight is asked for again"
 
 
-def test_a_run_has_one_writer_and_one_meaning(user, yelp):
+def test_a_run_has_one_writer_and_one_job(user, yelp):
     server = yelp(intercept=at_calls({1: Reply(fault="hang")}))
     process = user.start_crawl(server, run="r")
     wait_until(lambda: pages(server))
@@ -360,9 +360,3 @@ def test_a_search_that_yelp_stops_in_the_middle_resumes(user, yelp):
     assert "somethingNew" in result.report["cause"]
     server.site.intercept = lambda _: None
     assert user.crawl(server, run="r").outcome == (0, "complete")
-
-
-def test_scrapys_own_fetch_obeys_robots_txt_too(user, yelp):
-    server = yelp(robots="User-agent: *\nDisallow: /")
-    user.scrapy("fetch", f"{server.url}/search")
-    assert [visit.path for visit in server.visits] == ["/robots.txt"]

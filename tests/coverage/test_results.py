@@ -1,0 +1,34 @@
+from yelpscrape.coverage.results import Results
+from yelpscrape.places.geometry import Box
+from yelpscrape.sources.pages import Page
+
+
+def page(*keys, **more):
+    return Page([{"id": key, **more} for key in keys], len(keys), 10)
+
+
+def taken(results):
+    return [(hit.row["id"], hit.rank) for hit in results.new_hits()]
+
+
+def test_each_business_is_taken_once_with_its_first_rank():
+    results = Results(None, None)
+    results.take(page("a", "b", "a"), rank=1)
+    results.take(page("b", "c"), rank=11)
+    assert taken(results) == [("a", 1), ("b", 2), ("c", 12)]
+    assert taken(results) == []
+
+
+def test_only_a_position_puts_a_business_outside():
+    results = Results(None, Box(0, 0, 2, 2))
+    results.take(page("far", latitude=5, longitude=1))
+    results.take(page("nowhere"))
+    assert (results.taken, results.outside) == ({"nowhere"}, {"far"})
+
+
+def test_a_rejected_business_makes_room_for_the_next():
+    results = Results(2, None)
+    results.take(page("a", "b", "c"))
+    assert (taken(results), results.overflows) == ([("a", None), ("b", None)], True)
+    results.reject("a")
+    assert (taken(results), results.overflows) == ([("c", None)], False)
