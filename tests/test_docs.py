@@ -1,12 +1,15 @@
 """The manual's tables stay in step with the code."""
 
+import ast
+import json
 import re
 
-from tests.harness import ROOT
+from tests.harness import ROOT, ids
 from yelpscrape import settings
 from yelpscrape.items import FIELDS, REVIEW_FIELDS
 from yelpscrape.jobs import arguments
 from yelpscrape.jobs.search import Search
+from yelpscrape.sources.validation import clean_business
 from yelpscrape.store.driver import TABLES
 
 
@@ -34,10 +37,47 @@ def test_fields_and_collections():
     assert set(first_column("data.md", "## The store")) == set(TABLES)
 
 
+def test_the_sample_record_is_a_valid_one():
+    sample = json.loads(code_blocks("data.md", "json")[0])
+    assert tuple(sample) == FIELDS
+    assert clean_business(dict(sample), None) == []
+
+
+def test_the_recipes_work(user, yelp):
+    server = yelp(30)
+    (user.folder / "mine.py").write_text("\n".join(code_blocks("recipes.md", "python")))
+    env = {"PYTHONPATH": str(user.folder)}
+    options = {"SPIDER_MODULES": "mine", "ITEM_PIPELINES": '{"mine.KeepPopular": 300}'}
+    result = user.crawl(server, spider="cafes", query=None, popular=50, settings=options, env=env)
+    wanted = [s for s in server.shops if s.review_count >= 50 and "cafes" in dict(s.categories)]
+    assert (result.code, result.by_id.keys()) == (0, ids(wanted))
+    assert wanted
+
+
+def code_blocks(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def message_patterns():
+    """Each string in the source, with … for what is put into it."""
+    for path in (ROOT / "yelpscrape").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.JoinedStr):
+                yield "".join(p.value if isinstance(p, ast.Constant) else "…" for p in node.values)
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield node.value
+
+
 def test_every_message_in_troubleshooting_exists():
-    source = "".join(
-        path.read_text(encoding="utf-8") for path in (ROOT / "yelpscrape").rglob("*.py")
-    )
-    messages = [message.rstrip("…") for message in first_column("troubleshooting.md")]
+    """A message must be a whole string of the source, or enough of one to be no accident."""
+    patterns = set(message_patterns())
+    messages = first_column("troubleshooting.md")
     assert len(messages) > 40
-    assert [message for message in messages if message not in source] == []
+    unknown = [
+        message
+        for message in messages
+        if message not in patterns
+        and not (len(message) >= 16 and any(message in pattern for pattern in patterns))
+    ]
+    assert unknown == []

@@ -1,3 +1,3 @@
 """Crawl Yelp searches into MongoDB and feeds."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
