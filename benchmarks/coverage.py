@@ -13,13 +13,15 @@ from pathlib import Path
 
 from benchmarks.common import table, workspaces
 from tests.harness import pages
-from tests.simulation import PAGE_SIZES, answerer, in_box, simulate
+from tests.simulation import answerer, in_box, simulate
 from yelpscrape.coverage.plan import circle_around
+from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Box, Point
 from yelpscrape.practice.city import city_at, invent_city
 from yelpscrape.practice.finder import FOOTPRINTS
 from yelpscrape.practice.site import PracticeYelp
-from yelpscrape.sources.pages import CAP, PageQuery
+from yelpscrape.sources import SOURCES
+from yelpscrape.sources.pages import PageQuery
 
 WORLDS = [*(("api", footprint) for footprint in FOOTPRINTS), ("web", "square")]
 TITLES = ["API, circle", "API, square 1.0", "API, square 1.5", "Web"]
@@ -58,7 +60,7 @@ def quadtree(city, source, footprint):
 
 
 def cell(requests, found, wanted, source):
-    floor, share = ceil(len(wanted) / PAGE_SIZES[source]), len(found & wanted) / len(wanted)
+    floor, share = ceil(len(wanted) / SOURCES[source].page_size), len(found & wanted) / len(wanted)
     return f"{requests:,} ({requests / floor:.2f}×)" + (f", {share:.2%} found" if share < 1 else "")
 
 

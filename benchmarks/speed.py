@@ -1,11 +1,10 @@
 """yelpscrape beside a conventional Scrapy project: `python -m benchmarks.speed [web] [api]`.
 
-Whole processes, in turn, on loopback with delays off, into a real MongoDB and a JSON feed. Answers
-are made beforehand, so that the server takes no time. YELP_CAPTURES gives real business pages.
+Whole processes, in turn, on loopback with delays off, into a real MongoDB and a JSON feed. A first
+round, which is not counted, makes the answers. YELP_CAPTURES gives real business pages.
 """
 
 import gzip
-import json
 import os
 import random
 import re
@@ -13,15 +12,16 @@ import statistics
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from benchmarks.common import measure, table, workspaces
 from tests.harness import PLACE, SCRAPY, pairs
-from yelpscrape.practice import api, web
+from yelpscrape.practice import web
 from yelpscrape.practice.city import invent_city, invent_review
 from yelpscrape.practice.http import Reply, Server
-from yelpscrape.practice.site import KEY
+from yelpscrape.practice.site import KEY, PracticeYelp
 
 ROUNDS = 3
 EACH_SEARCH = 230
@@ -49,39 +49,33 @@ def business_page(shop, number):
     return page.replace(b"<body>", b"<body>" + markup.encode())
 
 
-def replies(source, size, encode):
-    city = invent_city(size, seed=size)
-    answers, step = {}, 50 if source == "api" else 10
+def canned(source, size, encode):
+    """Answers a visit. Each query has a town of its own, and each answer is made once."""
+    city, sites, made = invent_city(size, seed=size), {}, {}
     for first in range(0, size, EACH_SEARCH):
-        shops = city.shops[first : first + EACH_SEARCH]
-        for start in range(0, len(shops), step):
-            rows = shops[start : start + step]
-            if source == "api":
-                body = json.dumps(
-                    {"businesses": [*map(api.business, rows)], "total": len(shops)}
-                ).encode()
-            else:
-                body = web.search_page(city, rows, [], start, len(shops), "2025")
-            answers[f"q{first}", str(start)] = encode(body)
-    if source == "web":
-        answers |= {
-            f"/biz/{s.alias}": encode(business_page(s, n)) for n, s in enumerate(city.shops)
-        }
-    return answers
+        town = replace(city, shops=city.shops[first : first + EACH_SEARCH])
+        sites[f"q{first}"] = PracticeYelp([town], layout="2025")
+    for number, shop in enumerate(city.shops if source == "web" else ()):
+        made[f"/biz/{shop.alias}"] = encode(Reply(business_page(shop, number)))
+
+    def answer(visit):
+        query = visit.query.get("term") or visit.query.get("find_desc")
+        key = visit.target if query else visit.path
+        if key not in made:
+            made[key] = encode(sites[query].answer(visit))
+        return made[key]
+
+    return answer
+
+
+def gzipped(reply):
+    headers = reply.headers | {"Content-Encoding": "gzip"}
+    return Reply(gzip.compress(reply.body, 6), reply.status, headers)
 
 
 def compare(fresh, source, size, compressed):
-    headers = {
-        "Content-Type": "application/json" if source == "api" else "text/html; charset=utf-8"
-    }
-    headers |= {"Content-Encoding": "gzip"} if compressed else {}
-    answers = replies(source, size, lambda body: gzip.compress(body, 6) if compressed else body)
+    answer = canned(source, size, gzipped if compressed else lambda reply: reply)
     queries = [f"q{first}" for first in range(0, size, EACH_SEARCH)]
-
-    def answer(visit):
-        get = visit.query.get
-        key = (get("term") or get("find_desc"), get("offset") or get("start"))
-        return Reply(answers.get(key) or answers[visit.path], headers=headers)
 
     def baseline(user):
         arguments = {
@@ -115,17 +109,19 @@ def compare(fresh, source, size, compressed):
         file = user.folder / "searches.csv"
         file.write_text("\n".join(["query", *queries]))
         job = {"searches": file, "place": PLACE, "details": source == "web", "source": source}
+        # The real pages have addresses in other towns.
+        job["nearby"] = True
         return user.start_crawl(server, settings=SAME_FOOTING, **job)
 
     runs = {baseline: [], ours: []}
     with Server(answer) as server:
-        for _ in range(ROUNDS):
+        for _ in range(1 + ROUNDS):
             for start, measures in runs.items():
                 user = fresh()
                 measures.append(measure(start(user)))
                 assert len(user.store.driver.ids("businesses")) == size
                 user.close()
-    theirs, mine = ([*map(statistics.median, zip(*m, strict=True))] for m in runs.values())
+    theirs, mine = ([*map(statistics.median, zip(*m[1:], strict=True))] for m in runs.values())
     job = "Web with details" if source == "web" else "API"
     return [
         f"{job}, {size:,}, {'gzip' if compressed else 'uncompressed'}",

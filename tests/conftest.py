@@ -40,12 +40,21 @@ def chromium():
         pytest.skip(str(error))
 
 
+def real_data(variable):
+    folder = os.environ.get(variable)
+    if not folder or not Path(folder).is_dir():
+        pytest.skip(f"{variable} names no folder of real data; see docs/development.md")
+    return Path(folder).resolve()
+
+
 @pytest.fixture(scope="session")
 def captures():
-    folder = os.environ.get("YELP_CAPTURES")
-    if not folder or not Path(folder).is_dir():
-        pytest.skip("YELP_CAPTURES names no folder of real responses; see docs/development.md")
-    return Path(folder).resolve()
+    return real_data("YELP_CAPTURES")
+
+
+@pytest.fixture(scope="session")
+def real_places():
+    return real_data("YELP_PLACES")
 
 
 @pytest.fixture

@@ -198,3 +198,14 @@ def ids(shops):
 def pages(server):
     """The visits that were not for robots.txt."""
     return [visit for visit in server.visits if visit.path != "/robots.txt"]
+
+
+def business_visits(server):
+    """The visits for details and reviews."""
+    return [visit for visit in pages(server) if not visit.path.endswith("/search")]
+
+
+def by_name(server):
+    """The visits that searched by the place's name, rather than on the map."""
+    searches = [visit for visit in server.visits if visit.path.endswith("/search")]
+    return [visit for visit in searches if not visit.query.keys() & {"l", "latitude"}]

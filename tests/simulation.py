@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from math import ceil
 
 from yelpscrape.coverage.plan import Plan
-from yelpscrape.coverage.results import Results
-from yelpscrape.jobs.search import Search
+from yelpscrape.jobs.search import CAP, Search
 from yelpscrape.practice.finder import TOTALS, Finder
 from yelpscrape.sources import SOURCES
-from yelpscrape.sources.pages import CAP, MAX_RADIUS, Page
+from yelpscrape.sources.pages import MAX_RADIUS, Page
 
-PAGE_SIZES = {"api": 50, "web": 10}
+MOST_QUERIES = 30_000
 
 
 @dataclass
@@ -18,37 +17,55 @@ class Simulated:
     plan: Plan
     queries: list
     wanted: set
-    size: int
+
+    @property
+    def taken(self):
+        return self.plan.results.taken
 
     @property
     def found(self):
-        return len(self.wanted & self.plan.results.taken) / len(self.wanted)
+        return len(self.wanted & self.taken) / len(self.wanted)
+
+    @property
+    def floor(self):
+        """The fewest requests that could list the businesses."""
+        return ceil(len(self.wanted) / self.plan.source.page_size)
 
     @property
     def ratio(self):
-        """Requests, as a multiple of the fewest that could list the businesses."""
-        return len(self.queries) / ceil(len(self.wanted) / self.size)
+        return len(self.queries) / self.floor
 
     @property
     def states(self):
         return {cell.state for cell in self.plan.pager.cells}
 
+    @property
+    def is_complete(self):
+        return not (self.plan.coverage().shortfalls or self.plan.pager.has_failed)
 
-def answerer(city, source, footprint="square", totals="honest"):
-    finder, size = Finder(city, footprint), PAGE_SIZES[source]
+
+def answerer(
+    city, source, footprint="square", totals="honest", arrange=lambda _query, shops: shops
+):
+    """`totals` is a name in TOTALS, or such a function."""
+    finder, size = Finder(city, footprint), SOURCES[source].page_size
+    claimed = TOTALS.get(totals, totals) if source == "api" else TOTALS["stuck"]
 
     def row(shop):
         fields = {"id": shop.id, "review_count": shop.review_count, "city": shop.city}
-        return fields | shop.position._asdict() if source == "api" else fields
+        fields["street"] = shop.street and shop.street[0]
+        if source == "api":
+            fields |= {"state": shop.state, "postal_code": shop.postal_code}
+            fields |= {"country": shop.country, **shop.position._asdict()}
+        return fields
 
     def answer(query):
         assert query.offset < CAP
         assert getattr(query.area, "radius", 0) <= MAX_RADIUS
-        shops = finder.find(query.area, query.sort, query.filters.price)
+        shops = arrange(query, finder.find(query.area, query.sort, query.filters.price))
         rows = [row(shop) for shop in shops[query.offset : min(query.offset + size, CAP)]]
-        total = TOTALS[totals if source == "api" else "stuck"](len(shops))
-        bounds = city.bounds if source == "web" else None
-        return Page(rows, total, size, centre=city.centre, bounds=bounds)
+        bounds = (city.named_area or city.bounds) if source == "web" else None
+        return Page(rows, claimed(len(shops)), size, centre=city.centre, bounds=bounds)
 
     return answer
 
@@ -57,17 +74,20 @@ def in_box(city):
     return {shop.id for shop in city.shops if city.bounds.holds(shop.position)}
 
 
-def simulate(city, source="api", *, given_box=True, answer=None, circles=None, **world):
+def simulate(city, source="api", *, given_box=True, answer=None, journals=None, **world):
     answer = answer or answerer(city, source, **world)
     search = Search(city.place, "coffee", bbox=city.bounds if given_box else None)
-    plan = Plan(search, SOURCES[source](), Results(None, search.bbox), circles or [])
+    wanted = in_box(city) if given_box else {s.id for s in city.shops if s.city == city.name}
+    return run_plan(Plan(search, SOURCES[source](), journals), answer, wanted)
+
+
+def run_plan(plan, answer, wanted):
     steps, queries, pages = plan.steps(), [], None
     try:
         while True:
             wave = steps.send(pages)
             queries += wave
-            assert len(queries) < 20_000, "the plan does not end"
+            assert len(queries) < MOST_QUERIES, "the plan does not end"
             pages = [answer(query) for query in wave]
     except StopIteration:
-        wanted = in_box(city) if given_box else {s.id for s in city.shops if s.city == city.name}
-        return Simulated(plan, queries, wanted, PAGE_SIZES[source])
+        return Simulated(plan, queries, wanted)

@@ -47,3 +47,7 @@ class Unreadable(Exception):
 
 class UnknownPlace(Exception):
     """Yelp does not know the place or category of one search, or took it for another."""
+
+
+class Transient(UnknownPlace):
+    """Yelp would not go on with a search that it had begun, so the request is retried."""

@@ -71,6 +71,7 @@ class BusinessRecord(TypedDict, total=False):
     rank: int | None
     source: SourceName
     scraped_at: str
+    in_place: bool | None
 
 
 class ReviewRecord(TypedDict):
@@ -101,7 +102,7 @@ class SearchLabel(TypedDict):
 FIELDS = tuple(BusinessRecord.__annotations__)
 REVIEW_FIELDS = tuple(ReviewRecord.__annotations__)
 # These describe one sighting, not the business.
-SIGHTING_FIELDS = frozenset({"place", "query", "rank", "source", "scraped_at"})
+SIGHTING_FIELDS = frozenset({"place", "query", "rank", "source", "scraped_at", "in_place"})
 BLANK = cast(BusinessRecord, dict.fromkeys(FIELDS))
 
 

@@ -32,11 +32,11 @@ def test_every_business_in_the_box_is_found(seed):
     city = odd_city(seed)
     for result in (simulate(city, **world), simulate(city, "web")):
         assert (result.found, result.states) == (1, {"read"})
-        assert result.plan.results.taken == result.wanted
+        assert result.taken == result.wanted
 
 
 @pytest.mark.parametrize(
-    ("footprint", "most"), [("circle", 2.3), ("square", 1.6), ("wide-square", 1.6)]
+    ("footprint", "most"), [("circle", 2.3), ("square", 1.75), ("wide-square", 1.75)]
 )
 @pytest.mark.parametrize("seed", range(3))
 def test_a_box_takes_few_calls(seed, footprint, most):
@@ -94,9 +94,11 @@ def test_a_resumed_plan_follows_the_searches_that_are_paid_for():
     healthy = answerer(city, "api")
     lost = next(query for query in simulate(city).queries[10:] if query.offset)
     first = simulate(city, answer=lambda query: None if query == lost else healthy(query))
-    resumed = simulate(city, circles=first.plan.circles)
+    resumed = simulate(city, journals=first.plan.journals)
     assert "failed" in first.states
-    assert (resumed.found, set(resumed.queries) - set(first.queries)) == (1, set())
+    assert resumed.found == 1
+    unpaid = set(resumed.queries) - set(first.queries)
+    assert len(unpaid) == resumed.plan.pager.check.requests, "only the check is left"
 
 
 @pytest.mark.parametrize("source", ["api", "web"])
@@ -118,7 +120,7 @@ def test_a_crowd_at_one_point_costs_nothing_around_it(source):
         shop.position = city.centre.shifted(321, 123)
     result = simulate(city, source)
     assert "capped" in result.states
-    assert result.plan.results.taken >= {shop.id for shop in others}
+    assert result.taken >= {shop.id for shop in others}
     assert len(result.queries) < {"api": 150, "web": 450}[source]
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.harness import FAST, PLACE, ROOT, SCRAPY, ids, pages, pairs
+from tests.harness import FAST, PLACE, ROOT, SCRAPY, by_name, ids, pairs
 from yelpscrape.places.geometry import Box, Circle
 from yelpscrape.practice.city import invent_city
 from yelpscrape.practice.site import KEY
@@ -48,12 +48,11 @@ def test_a_crowd_is_complete_when_an_exact_total_is_reached(user, yelp):
 @pytest.mark.parametrize("area", ["radius", "bbox"])
 def test_businesses_outside_the_area_are_left_out_and_counted(user, yelp, source, area):
     server = yelp(invent_city(900, far_off=0.03), layout="2022", footprint="wide-square")
-    centre = server.city.centre if source == "api" else server.city.bounds.centre
-    circle = Circle(*centre, 3000)
-    shape, typed = (
-        (circle, "3km") if area == "radius" else (circle.bounds, ",".join(map(str, circle.bounds)))
-    )
+    box = Circle(*server.city.centre, 3000).bounds
+    typed = "3km" if area == "radius" else ",".join(map(str, box))
     result = user.crawl(server, source=source, **{area: typed})
+    shape = Circle(**result.report["searches"][0]["area"]) if area == "radius" else box
+    assert max(map(abs, server.city.centre.offset_to(shape.centre))) < 2_000
     inside = [shop for shop in server.shops if shape.holds(shop.position)]
     assert result.outcome == (0, "complete")
     assert result.by_id.keys() == ids(inside) and len(inside) > 240
@@ -95,7 +94,7 @@ def test_a_total_that_promises_too_much(user, yelp):
     server = yelp(95, totals="overstated")
     result = user.crawl(server, source="api")
     assert (result.outcome, len(result.records)) == ((0, "complete"), 95)
-    assert len(pages(server)) == 6, "three pages, in each of two orders that agree"
+    assert len(by_name(server)) == 6, "three pages, in each of two orders that agree"
 
 
 def test_an_estimate_comes_early_and_a_terminal_gets_a_live_line(user, yelp):
@@ -128,5 +127,6 @@ def test_a_map_that_returns_nothing_is_not_a_complete_city(user, yelp, source, r
         return [] if visit.query.keys() & {"l", "latitude"} else shops
 
     result = user.crawl(yelp(500, arrange=only_by_name), source=source, radius=radius)
-    assert (result.outcome, len(result.records)) == ((1, "partial"), 240)
-    assert "no map cell returned" in result.report["cause"]
+    assert result.outcome == (1, "partial")
+    assert len(result.records) >= 240, "what the name lists is kept"
+    assert ("no map cell" if source == "web" else "contradict") in result.report["cause"]

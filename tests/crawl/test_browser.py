@@ -96,6 +96,7 @@ def test_without_chromium_one_line_says_how_to_get_it(user, yelp):
 
 
 def test_a_crawl_without_the_browser_does_not_load_it(user, yelp):
-    result = user.crawl(yelp(3), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    result = user.crawl(yelp(3), limit=3, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "msgspec" in result.log
-    assert not any(name in result.log for name in ("playwright", "numpy", "pymongo", "jinja2"))
+    slow = ("playwright", "numpy", "pymongo", "jinja2", "zipcodes", "pycountry")
+    assert [name for name in slow if name in result.log] == []

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from urllib.parse import unquote
 
-from tests.harness import ids, pages, timeless
+from tests.harness import business_visits, ids, timeless
 from yelpscrape.items import REVIEW_FIELDS
 from yelpscrape.practice import api
 from yelpscrape.practice.city import invent_city, invent_review, invent_shop
@@ -60,7 +60,7 @@ def test_reviews_are_stored_once_with_replies_and_no_authors(any_user, yelp):
     for shop, count in zip(server.shops, (40, 7, 0), strict=True):
         shop.review_count = count
     any_user.crawl(server, reviews=25)
-    assert len(pages(server)) == 1 + 3 + 1
+    assert len(business_visits(server)) == 3 + 1
     result = any_user.crawl(server, reviews=25, source="api")
     assert result.outcome == (0, "complete")
     assert all("text" not in record for record in result.records)
@@ -80,7 +80,7 @@ def test_no_reviews_is_said_once_and_costs_nothing_more(user, yelp, source):
     assert (result.outcome, len(result.records)) == ((0, "complete"), 12)
     [note] = result.report["notes"]
     assert "review" in note and result.log.count(note) == 1
-    assert len(pages(server)) == {"web": 2 + 12, "api": 1 + 1}[source]
+    assert len(business_visits(server)) == {"web": 12, "api": 1}[source]
     assert user.crawl(run="r", offline="true").report["notes"] == [note]
 
 
@@ -116,8 +116,10 @@ def test_a_weekly_run_reuses_details_and_lists_what_was_planted(any_user, yelp, 
 def test_details_are_not_reused_when_too_old_or_from_the_other_source(user, yelp):
     server = yelp(3)
     user.crawl(server, source="api", details="true")
-    assert user.crawl(server, details="true", max_age="30d").report["requests"] == 2 + 3
-    assert user.crawl(server, details="true", max_age="0.001s").report["requests"] == 2 + 3
+    for max_age in ("30d", "0.001s"):
+        server.visits.clear()
+        user.crawl(server, details="true", max_age=max_age)
+        assert len(business_visits(server)) == 3
 
 
 def test_a_position_from_the_details_is_held_against_the_box(user, yelp):

@@ -3,7 +3,7 @@
 import json
 
 from tests.deploy.conftest import NO_TELEMETRY
-from tests.harness import FAST, PLACE
+from tests.harness import FAST, PLACE, by_name
 from yelpscrape.practice.http import Reply
 from yelpscrape.practice.site import KEY
 
@@ -36,4 +36,4 @@ def fail_once():
 
 
 def offsets(server, query):
-    return sorted(int(v.query["offset"]) for v in server.visits if v.query["term"] == query)
+    return sorted(int(v.query["offset"]) for v in by_name(server) if v.query["term"] == query)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.deploy.conftest import NO_TELEMETRY, daemon, programs
 from tests.deploy.engines import FLAKY, HEALTHY, REFUSED, environment, fail_once, offsets
-from tests.harness import PLACE, ROOT, Workspace, free_port
+from tests.harness import PLACE, ROOT, Workspace, by_name, free_port
 
 pytestmark = pytest.mark.deploy
 
@@ -45,7 +45,7 @@ def test_searches_run_two_at_a_time_and_are_cached(prefect, mongo_user, yelp):
         with lock:
             busy.add(visit.query["term"])
             most.append(len(busy))
-        time.sleep(4)
+        time.sleep(4 * ("location" in visit.query))
         busy.discard(visit.query["term"])
 
     server = yelp(10, intercept=slowly)
@@ -54,7 +54,7 @@ def test_searches_run_two_at_a_time_and_are_cached(prefect, mongo_user, yelp):
     assert (status, max(most)) == (0, 2)
     assert [(row["outcome"], row["businesses"]) for row in rows] == [("complete", 10)] * 3
     assert prefect(mongo_user, server, searches) == (0, rows)
-    assert len(server.visits) == 3
+    assert len(by_name(server)) == 3
 
 
 def test_a_retry_resumes_the_run(prefect, mongo_user, yelp):

@@ -4,14 +4,12 @@ import openpyxl
 import pytest
 
 from tests.harness import PLACE, ids
-from yelpscrape.errors import UnknownPlace, UserError
+from yelpscrape.errors import UserError
 from yelpscrape.jobs import arguments, inputs
 from yelpscrape.jobs.job import yelp_job
 from yelpscrape.jobs.search import Search
-from yelpscrape.places import names as places
-from yelpscrape.places.names import Place
+from yelpscrape.places.geometry import Point
 from yelpscrape.practice.city import invent_city
-from yelpscrape.sources.pages import Page
 
 SEARCH = {"place": PLACE, "query": "coffee"}
 CLEAN = [
@@ -139,7 +137,7 @@ def test_a_bad_searches_file_names_its_fault(tmp_path, content, words):
 
 
 def test_each_search_of_a_file_has_its_own_outcome(any_user, yelp):
-    other = invent_city(8, seed=1, name="Quillmoor")
+    other = invent_city(8, seed=1, name="Quillmoor", centre=Point(32, -97))
     server = yelp(12, other)
     file = any_user.folder / "searches.csv"
     file.write_text(
@@ -168,31 +166,3 @@ def test_a_list_of_businesses(tmp_path):
     for bad in ("..", "https://www.yelp.com/adredir?ad=1", "missing.txt", "two words"):
         with pytest.raises(UserError):
             inputs.read_businesses(bad)
-
-
-@pytest.mark.parametrize(
-    ("typed", "chosen", "right"),
-    [
-        ("Portland Maine", ("Portland", "OR", "US"), False),
-        ("Paris, France", ("Paris", "TX", "US"), False),
-        ("Austin, TX 78701", ("Austin", "MN", "US"), False),
-        ("Austin, TX", ("Houston", "TX", "US"), False),
-        ("saint louis, Missouri, USA", ("St. Louis", "MO", "US"), True),
-        ("Montreal, QC", ("Montréal", "QC", "CA"), True),
-        ("New York", ("New York", "NY", "US"), True),
-        ("NYC, NY", ("New York", "NY", "US"), True),
-        ("Georgetown, Washington, DC", ("Washington", "DC", "US"), True),
-        ("Berlin, DE", ("Berlin", "BE", "DE"), True),
-        ("Munich, Germany", ("München", "BY", "DE"), True),
-        ("Port Washington", ("Port Washington", "NY", "US"), True),
-        ("West New York", ("West New York", "NJ", "US"), True),
-        ("78701", ("Austin", "TX", "US"), True),
-    ],
-)
-def test_whether_yelp_chose_the_typed_place(typed, chosen, right):
-    try:
-        places.check(typed, Page([], 0, 10, place=Place(*chosen)))
-        accepted = True
-    except UnknownPlace:
-        accepted = False
-    assert accepted == right

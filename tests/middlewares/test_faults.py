@@ -11,7 +11,7 @@ from email.utils import formatdate
 import pytest
 
 from tests.certificate import self_signed
-from tests.harness import Mongod, Workspace, free_port, ids, pages, timeless, wait_until
+from tests.harness import Mongod, Workspace, by_name, free_port, ids, pages, timeless, wait_until
 from yelpscrape.practice import api, web
 from yelpscrape.practice.city import invent_city
 from yelpscrape.practice.http import Reply, Server
@@ -42,7 +42,8 @@ def test_one_bad_page_ends_nothing_and_is_fetched_alone_on_resume(any_user, yelp
     server.site.intercept, server.visits = lambda _: None, []
     result = any_user.crawl(server, run="r")
     assert (result.outcome, len(result.records)) == ((0, "complete"), 50)
-    assert [visit.query["start"] for visit in server.visits] == ["20"]
+    assert [visit.query["start"] for visit in by_name(server)] == ["20"]
+    assert len(server.visits) == 2, "and the check's last probe, which waits for a whole listing"
     assert len(any_user.stored()) == 50
 
 
@@ -60,13 +61,10 @@ def test_one_bad_page_ends_nothing_and_is_fetched_alone_on_resume(any_user, yelp
 def test_the_archive_never_serves_a_bad_answer_to_a_resumed_run(user, yelp, reply):
     server = yelp(20, intercept=at_start(10, reply))
     assert user.crawl(server, run="r").code == 1
-    server.site.intercept = lambda _: None
+    server.site.intercept, server.visits = lambda _: None, []
     result = user.crawl(server, run="r")
-    assert (result.outcome, len(result.records), result.report["requests"]) == (
-        (0, "complete"),
-        20,
-        1,
-    )
+    assert (result.outcome, len(result.records)) == ((0, "complete"), 20)
+    assert [visit.query["start"] for visit in by_name(server)] in (["10"], ["10", "20"])
     assert {visit.path for visit in pages(server)} == {"/search"}
 
 
@@ -75,7 +73,7 @@ def test_transient_faults_are_retried_with_a_doubling_wait(user, yelp):
     server = yelp(5, intercept=at_calls(dict(enumerate(faults, 1))))
     result = user.crawl(server, source="api", settings={"YELP_BACKOFF_SECONDS": 0.1})
     assert result.outcome == (0, "complete")
-    waits = [b.at - a.at for a, b in itertools.pairwise(server.visits)]
+    waits = [b.at - a.at for a, b in itertools.pairwise(server.visits[:4])]
     assert [wait >= least for wait, least in zip(waits, (0.1, 0.2, 0.4), strict=True)] == [True] * 3
 
 
@@ -151,8 +149,8 @@ def test_a_budget_is_kept_exactly_and_resumes(user, yelp):
         result = user.crawl(server, source="api", details="true", max_requests=5, run="r")
         assert (result.outcome, len(server.visits)) == ((1, "interrupted"), spent)
         assert len(result.records) == 12, "listings are kept"
-    result = user.crawl(server, source="api", max_requests=3, run="r")
-    assert (result.outcome, len(server.visits)) == ((0, "complete"), 13)
+    result = user.crawl(server, source="api", max_requests=5, run="r")
+    assert (result.outcome, len(server.visits)) == ((0, "complete"), 15)
     assert all(record["is_claimed"] for record in result.records)
 
 

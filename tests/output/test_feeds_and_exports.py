@@ -6,6 +6,7 @@ from datetime import datetime
 
 import openpyxl
 import pytest
+from openpyxl.utils import get_column_letter
 
 from tests.harness import ids
 from yelpscrape.items import FIELDS, REVIEW_FIELDS
@@ -66,7 +67,11 @@ def test_every_format_keeps_its_values(any_user, awkward):
 
     sheet = read_xlsx(folder / "feed.xlsx")
     header, *rows = sheet.values
-    assert (header, sheet.freeze_panes, sheet.auto_filter.ref) == (FIELDS, "A2", "A1:AG8")
+    assert (header, sheet.freeze_panes, sheet.auto_filter.ref) == (
+        FIELDS,
+        "A2",
+        f"A1:{get_column_letter(len(FIELDS))}8",
+    )
     assert list(read_xlsx(folder / "out.xlsx").values)[1:] == sorted(rows)
     row = dict(zip(header, rows[1], strict=True))
     assert (row["name"], row["phone"], row["postal_code"]) == ("=1+1", "+16175550100", "02108")

@@ -86,7 +86,8 @@ def test_a_collapse_is_partial_until_a_fresh_run_agrees(user, yelp, what):
     server = yelp(200)
     user.crawl(server, source="api")
     if what == "results":
-        server.site.arrange = lambda _, shops: shops[:20]
+        del server.shops[20:]
+        server.site.reindex()
     for shop in server.shops if what == "rating" else ():
         shop.rating = 0.0
     for _ in range(2):
@@ -143,13 +144,14 @@ def test_runs_lists_and_shows(any_user, yelp):
 
 def test_prune_deletes_only_what_is_old_and_asked_for(any_user, yelp):
     server = yelp(3)
-    any_user.crawl(server, run="old", reviews=1)
+    responses = any_user.crawl(server, run="old", reviews=1).report["requests"]
     assert "0 responses" in any_user.scrapy("prune", "--older-than", "30d", "--records").out
     between = timestamp()
-    server.site.arrange = lambda _, shops: shops[:2]
+    server.shops.pop()
+    server.site.reindex()
     any_user.crawl(server, run="new", source="api")
 
-    assert prune_archives(any_user.data, between, records=False)["response"] == 5
+    assert prune_archives(any_user.data, between, records=False)["response"] == responses
     assert len(any_user.stored()) == 3
     assert "pruned" in any_user.crawl(run="old", offline="true").log
     prune_records(any_user.store, between)

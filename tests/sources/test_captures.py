@@ -76,7 +76,7 @@ def test_real_business_pages_behind_a_search(captures, user, yelp):
             return Reply((captures / files[visit.path[5:]][0]).read_bytes(), headers=GZIPPED)
         return None
 
-    result = user.crawl(yelp(city, intercept=intercept), details="true")
+    result = user.crawl(yelp(city, intercept=intercept), details="true", nearby="true")
     assert result.outcome == (0, "complete")
     for key, (_, wanted) in files.items():
         assert_holds(result.by_id[key], wanted)

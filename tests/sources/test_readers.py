@@ -14,7 +14,8 @@ from yelpscrape.crawl.combine import combine
 from yelpscrape.errors import UnknownPlace, Unreadable
 from yelpscrape.items import ScrapedBusiness
 from yelpscrape.output.table import cells
-from yelpscrape.places import names as places
+from yelpscrape.places import answers
+from yelpscrape.places.names import read_place
 from yelpscrape.practice import api, web
 from yelpscrape.practice.city import invent_city, invent_review
 from yelpscrape.sources import ApiSource, WebSource
@@ -104,7 +105,8 @@ def use(answer):
     """Everything that is done with what a reader returns."""
     if isinstance(answer, Page):
         with suppress(UnknownPlace):
-            places.check(CITY.place, answer)
+            for check in (answers.check_region, answers.check_town):
+                check(read_place(CITY.place), answer.place, answer.rows)
         assert all(isinstance(row["id"], str) and row["id"] for row in answer.rows)
         assert answer.size > 0 and answer.total >= 0
     rows = answer.rows if isinstance(answer, Page) else [with_listing(answer.fields)]

@@ -18,6 +18,8 @@ class CellState(StrEnum):
     SHORT = "short"
     # It has results that the searches of the map did not return.
     UNMAPPED = "unmapped"
+    # Its answer and another can't both be true.
+    CONTRADICTED = "contradicted"
 
 
 class Cell(NamedTuple):
@@ -31,16 +33,31 @@ class CellRecord(AreaRecord):
     state: CellState
 
 
+class CheckFigures(Struct):
+    """The check of a search's coverage."""
+
+    # Its probes.
+    requests: int = 0
+    # Businesses that another answer showed on ground that a cell had read.
+    seen: int = 0
+    # Those of them that the cell had not returned.
+    missed: int = 0
+
+
 class Coverage(Struct, kw_only=True):
     resolved_place: str | None = None
+    understood_as: str | None = None
+    # Equal for two runs that took the same businesses to be in the place.
+    scope: str | None = None
     total: int | None = None
     area: AreaRecord | None = None
     cells: list[CellRecord] = []
-    # The towns that are the place, where the area was found by growing outward.
+    # In format 1: the towns that were the place, where the area was found by growing outward.
     towns: list[str] | None = None
     # Where the API was shown to search a square: its half-side, in radii.
     square: float | None = None
     # Whether it stopped at `limit`, or at the cap with split=false.
     limited: bool = False
+    check: CheckFigures | None = None
     shortfalls: list[Problem] = []
     notes: list[str] = []

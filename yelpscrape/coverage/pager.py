@@ -1,18 +1,20 @@
 """Reading one area to its end: its pages, and other orders when those fall short."""
 
-from collections.abc import Callable, Generator, Set
+from collections.abc import Generator, Iterable, Set
 from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import TypeVar
 
-from yelpscrape.coverage.outcome import Cell, CellState
+from yelpscrape.coverage.outcome import Cell, CellState, CheckFigures
 from yelpscrape.coverage.results import Results
-from yelpscrape.items import RawFields
-from yelpscrape.sources.pages import CAP, Page, PageQuery
+from yelpscrape.jobs.search import CAP
+from yelpscrape.sources.pages import Page, PageQuery
 
 T = TypeVar("T")
 # A plan yields the pages that it wants next, and is sent them; a page that failed is None.
 Steps = Generator[list[PageQuery], list[Page | None], T]
+# The address and time of each response that an answer rests on.
+Receipts = dict[str, str]
 
 PAGES_AT_ONCE = 8
 PRICES = (1, 2, 3, 4)
@@ -20,6 +22,8 @@ PRICES = (1, 2, 3, 4)
 EXACT_BELOW = 1_000
 # With this many businesses in every cell, a cell has no room left for its own.
 CROWDED_OUT = 220
+# The check's probes, as a share of the requests that covered the ground.
+PROBE_SHARE, FEWEST_PROBES = 0.03, 2
 
 
 class LimitReached(Exception):
@@ -27,135 +31,201 @@ class LimitReached(Exception):
 
 
 @dataclass
-class Pass:
-    """The pages of one area in one order."""
+class Reading:
+    """The pages of one area, in one order or in several."""
 
     pages: list[Page]
     total: int
     ids: set[str] = field(default_factory=set)
-    failed: bool = False
+    state: CellState = CellState.READ
+    # Its pages ran on to the cap, whatever its total said.
+    hit_cap: bool = False
 
     @property
-    def steady(self) -> bool:
+    def failed(self) -> bool:
+        return self.state is CellState.FAILED
+
+    @property
+    def is_steady(self) -> bool:
         """No sign that ranks moved between pages: no repeat, no gap, and one total."""
         sizes = [len(page.rows) for page in self.pages]
         while sizes and not sizes[-1]:
             sizes.pop()
+        totals = {page.total for page in self.pages if page.has_total and not page.past_the_end}
         return (
             sum(sizes) == len(self.ids)
             and all(size == self.pages[0].size for size in sizes[:-1])
-            and len({page.total for page in self.pages if page.rows}) <= 1
+            and len(totals) <= 1
         )
+
+    @property
+    def is_of_one_moment(self) -> bool:
+        return all(page.is_as_fresh_as(self.pages[0]) for page in self.pages[1:])
+
+    @property
+    def receipts(self) -> Receipts:
+        return receipts_of(self.pages)
+
+    def add(self, other: "Reading") -> None:
+        self.pages += other.pages
+        self.ids |= other.ids
+        self.hit_cap |= other.hit_cap
+        if other.failed:
+            self.state = CellState.FAILED
+
+
+def receipts_of(pages: Iterable[Page]) -> Receipts:
+    return {page.url: page.fetched_at for page in pages}
 
 
 class Pager:
+    """Every page of a plan goes through it, and into the results."""
+
     def __init__(self, results: Results, sorts: tuple[str, ...]) -> None:
         self.results = results
         self.sorts = sorts
         self.cells: list[Cell] = []
         self.ranked: PageQuery | None = None
+        self.requests = 0
+        self.has_failed = False
         # While the map is being split: a guess at how many businesses are still to come.
         self.unseen: float | None = None
-        self.totals_overstated = False
+        # The most that a total was shown to exceed its results by, as a ratio.
+        self.overstatement: float | None = None
+        self.check = CheckFigures()
+        # Answers that can't all be true. A resume asks for them again.
+        self.doubted: Receipts = {}
+
+    @property
+    def probe_budget(self) -> int:
+        return max(FEWEST_PROBES, int(PROBE_SHARE * self.requests))
+
+    def ask(self, queries: list[PageQuery]) -> Steps[list[Page | None]]:
+        """Get pages without taking their results."""
+        pages = yield queries
+        self.requests += len(queries)
+        self.has_failed |= any(page is None for page in pages)
+        return pages
 
     def fetch(self, query: PageQuery) -> Steps[Page | None]:
         yield from self._check_limit()
-        [page] = yield [query]
+        [page] = yield from self.ask([query])
         if page:
             self.take(query, page)
         return page
 
+    def probe(self, query: PageQuery) -> Steps[Page | None]:
+        """Fetch a page for the check."""
+        self.check.requests += 1
+        return (yield from self.fetch(query))
+
     def take(self, query: PageQuery, page: Page) -> None:
-        ranked = query._replace(offset=0) == self.ranked
-        self.results.take(page, query.offset + 1 if ranked else None)
+        is_ranked = query._replace(offset=0, optional=False) == self.ranked
+        self.results.take(page, query.offset + 1 if is_ranked else None, by_name=not query.area)
+
+    def another_order(self, query: PageQuery) -> PageQuery:
+        return query._replace(sort=next(sort for sort in self.sorts if sort != query.sort))
 
     def page_through(
-        self, query: PageQuery, first: Page, known: Set[str] = frozenset()
-    ) -> Steps[Pass]:
+        self, query: PageQuery, first: Page, known: Set[str] = frozenset(), *, take: bool = True
+    ) -> Steps[Reading]:
         """Read on from the first page. `known` is what earlier passes over the area saw."""
-        reading = Pass([first], first.total, set(first.ids))
-        offset = first.size
-        while offset < min(reading.total, CAP) and reading.pages[-1].rows:
-            # Only a second pass stops early: on the first, far-off extras could make up the count.
-            missing = reading.total - (len(reading.ids | known) if known else offset)
-            if missing <= 0:
+        reading = Reading([first], first.total, set(first.ids))
+        size = offset = first.size
+        while offset < CAP and reading.pages[-1].rows:
+            if known:
+                # Only a later pass stops early: on the first, far-off rows could make up the count.
+                missing = reading.total - len(reading.ids | known)
+                end = reading.total
+            else:
+                # A total may be too low, so a full page is never taken for the last.
+                is_full = len(reading.pages[-1].rows) >= size and not reading.failed
+                end = max(reading.total, offset if is_full else 0) + 1
+                missing = end - offset
+            if missing <= 0 or offset >= end:
                 break
-            yield from self._check_limit()
-            at_once = min(ceil(min(missing, self.results.room) / first.size), PAGES_AT_ONCE)
-            offsets = range(offset, min(reading.total, CAP), first.size)[:at_once]
-            queries = [query._replace(offset=start) for start in offsets]
-            for each, page in zip(queries, (yield queries), strict=True):
+            if offset < reading.total:
+                yield from self._check_limit()
+            at_once = min(ceil(min(missing, max(self.results.room, 1)) / size), PAGES_AT_ONCE)
+            offsets = range(offset, min(end, CAP), size)[:at_once]
+            queries = [query._replace(offset=n, optional=n >= reading.total) for n in offsets]
+            for each, page in zip(queries, (yield from self.ask(queries)), strict=True):
                 if page is None:
-                    reading.failed = True
-                    self.results.lost += first.size
+                    reading.state = CellState.FAILED
+                    self.results.lost += size
                     continue
-                self.take(each, page)
+                if take and page.rows:
+                    self.take(each, page)
                 reading.pages.append(page)
                 reading.ids.update(page.ids)
                 reading.total = max(reading.total, page.total)
-            offset = offsets[-1] + first.size
+                reading.hit_cap |= each.offset + len(page.rows) >= CAP
+            offset = offsets[-1] + size
         return reading
 
-    def read(self, query: PageQuery, first: Page) -> Steps[list[Page]]:
-        """Read an area that is under the cap."""
+    def read(self, query: PageQuery, first: Page) -> Steps[Reading]:
+        """Read an area whose total is under the cap."""
         reading = yield from self.page_through(query, first)
-        pages, seen, state = list(reading.pages), set(reading.ids), CellState.READ
-        others = [sort for sort in self.sorts if sort != query.sort]
-        while not reading.failed and len(seen) < reading.total:
-            if reading.steady and self.totals_overstated:
-                break
-            if not others:
-                state = CellState.SHORT
-                break
-            reading = yield from self._pass(query._replace(sort=others.pop(0)), seen)
-            pages += reading.pages
-            agrees = reading.ids == seen
-            seen |= reading.ids
-            if agrees and reading.steady:
-                self.totals_overstated = True
-            elif agrees and reading.total - len(seen) <= max(2, reading.total // 10):
-                # Two orders list the very same businesses, so the total counts the repeats.
-                break
-        self.cells.append(Cell(query.area, CellState.FAILED if reading.failed else state))
-        return pages
+        return (yield from self.complete(query, reading))
 
-    def exhaust(self, query: PageQuery, first: Page) -> Steps[list[Page]]:
+    def complete(self, query: PageQuery, reading: Reading) -> Steps[Reading]:
+        """Go over an area again, in other orders, until one pass is not all that vouches for it."""
+        latest = replace(reading, pages=list(reading.pages), ids=set(reading.ids))
+        for sort in [sort for sort in self.sorts if sort != query.sort]:
+            # Between two days' pages a business may have moved up, across the page break.
+            is_split = not latest.is_of_one_moment
+            if (
+                reading.failed
+                or reading.hit_cap
+                or not (is_split or self._is_short(reading, latest))
+            ):
+                return reading
+            known = frozenset() if is_split else reading.ids
+            latest = yield from self._pass(query._replace(sort=sort), known)
+            agrees = latest.ids == reading.ids
+            reading.add(latest)
+            if latest.pages and latest.pages[0].rows:
+                reading.total = latest.total
+            lacking = reading.total - len(reading.ids)
+            if agrees and lacking > 0 and latest.is_steady:
+                ratio = reading.total / max(len(reading.ids), latest.pages[0].size)
+                self.overstatement = max(self.overstatement or 1, ratio)
+                return reading
+            if agrees and lacking <= max(2, reading.total // 10):
+                # Two orders list the very same businesses, so the total counts the repeats.
+                return reading
+        if not (reading.failed or reading.hit_cap) and self._is_short(reading, latest):
+            reading.state = CellState.SHORT
+            self.doubted |= reading.receipts
+        return reading
+
+    def exhaust(self, query: PageQuery, first: Page) -> Steps[Reading]:
         """Get what other orders and filters can reach in a capped area that can't be split."""
         reading = yield from self.page_through(query, first)
-        pages, seen = list(reading.pages), set(reading.ids)
-        exact = CAP < first.total < EXACT_BELOW
+        is_exact = CAP < first.total < EXACT_BELOW
         prices = query.filters.price or PRICES
         variants = [query._replace(sort=sort) for sort in self.sorts if sort != query.sort]
         if len(prices) > 1:
-            variants += [
-                query._replace(filters=replace(query.filters, price=(price,))) for price in prices
-            ]
+            for price in prices:
+                variants.append(query._replace(filters=replace(query.filters, price=(price,))))
         for variant in variants:
-            if exact and len(seen) == first.total:
+            if is_exact and len(reading.ids) == first.total:
                 break
-            reading = yield from self._pass(variant)
-            pages += reading.pages
-            seen |= reading.ids
-        whole = exact and len(seen) == first.total
-        self.cells.append(Cell(query.area, CellState.READ if whole else CellState.CAPPED))
-        return pages
+            reading.add((yield from self._pass(variant)))
+        if not (reading.failed or (is_exact and len(reading.ids) == first.total)):
+            reading.state = CellState.CAPPED
+        return reading
 
-    def cross_check(
-        self, query: PageQuery, first: Page, counts: Callable[[RawFields], bool]
-    ) -> Steps[None]:
-        """A capped search whose cells held less than the cap is read itself, to see why."""
-        mapped = self.results.taken | self.results.outside
-        if len(mapped) >= CAP or any(cell.state != CellState.READ for cell in self.cells):
-            return
-        reading = yield from self.page_through(query, first)
-        rows = [row for page in reading.pages for row in page.rows]
-        if len(rows) > 0.9 * CAP and any(row["id"] not in mapped and counts(row) for row in rows):
-            self.cells.append(Cell(query.area, CellState.UNMAPPED))
+    def _is_short(self, reading: Reading, latest: Reading) -> bool:
+        promised = reading.total
+        if self.overstatement and latest.is_steady and latest.total == reading.total:
+            promised = int(promised / self.overstatement / 1.1) - 5
+        return len(reading.ids) < promised
 
-    def _pass(self, query: PageQuery, known: Set[str] = frozenset()) -> Steps[Pass]:
+    def _pass(self, query: PageQuery, known: Set[str] = frozenset()) -> Steps[Reading]:
         first = yield from self.fetch(query)
         if first is None:
-            return Pass([], 0, failed=True)
+            return Reading([], 0, state=CellState.FAILED)
         return (yield from self.page_through(query, first, known))
 
     def _check_limit(self) -> Steps[None]:

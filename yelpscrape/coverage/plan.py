@@ -3,39 +3,43 @@
 It depends on the arguments and the answers alone, never on the order in which they arrive.
 """
 
-from dataclasses import replace
+from collections import defaultdict
 from math import ceil, hypot, inf
+from typing import TYPE_CHECKING
 
+from yelpscrape.coverage.categories import check_category
+from yelpscrape.coverage.journal import Journal
 from yelpscrape.coverage.outcome import Cell, CellRecord, CellState, Coverage
 from yelpscrape.coverage.pager import LimitReached, Pager, Steps
 from yelpscrape.coverage.results import Results
-from yelpscrape.coverage.web.boxes import BoxCover
 from yelpscrape.errors import Problem, UnknownPlace, UserError
-from yelpscrape.jobs.search import Search
-from yelpscrape.places import names as places
+from yelpscrape.jobs.search import CAP, Search
+from yelpscrape.places import answers, gazetteer
 from yelpscrape.places.geometry import Area, AreaRecord, Box, Circle, Point
+from yelpscrape.places.membership import Kind, Membership
+from yelpscrape.places.names import TypedPlace, read_place, split_places
+from yelpscrape.places.scope import Scope
+from yelpscrape.places.shape import Shape
 from yelpscrape.sources import Source
-from yelpscrape.sources.pages import CAP, MAX_RADIUS, Page, PageQuery
+from yelpscrape.sources.pages import MAX_RADIUS, Page, PageQuery
+from yelpscrape.utils.digests import canonical_digest
 from yelpscrape.utils.text import counted
 
-# The API's rows name only their narrowest categories, so these never show in them.
-TOP_CATEGORIES = frozenset(
-    "active arts auto beautysvc education eventservices financialservices food health homeservices "
-    "hotelstravel localflavor localservices massmedia nightlife pets professional "
-    "publicservicesgovt realestate religiousorgs restaurants shopping".split()
-)
+# These load numpy and shapely, so they are imported only when there is ground to cover.
+if TYPE_CHECKING:
+    from yelpscrape.coverage.covering import Opening
+    from yelpscrape.coverage.target import Target
+    from yelpscrape.coverage.understanding import Understanding
+
 # API calls for each page's worth of businesses, when the map is split.
-USUAL_COST = {"box": 1.5, "place": 2.0}
+USUAL_COST = 1.7
 SHORTFALLS = {
     CellState.CAPPED: Problem(
         "still capped at 240 results", "Narrow the search with a category, query or price."
     ),
-    CellState.UNMAPPED: Problem(
-        "with results that no map cell returned", "Give the area as a bbox."
-    ),
-    CellState.SHORT: Problem(
-        "short of its total in every order", "Yelp's ranking was shifting: start a fresh run."
-    ),
+    CellState.UNMAPPED: Problem("with results that no map cell returned"),
+    CellState.SHORT: Problem("short of its total in every order"),
+    CellState.CONTRADICTED: Problem("where Yelp's answers contradict each other"),
 }
 
 
@@ -47,159 +51,258 @@ def circle_around(box: Box) -> Circle:
     return Circle(round(latitude, 7), round(longitude, 7), ceil(radius))
 
 
-def check_reach(search: Search, source: Source) -> None:
-    radius = circle_around(search.bbox).radius if search.bbox else search.radius or 0
+def check_search(search: Search, source: Source) -> None:
+    """Raises UserError for a search that is known to be impossible before any request."""
+    radius = circle_around(search.area.bounds).radius if search.area else search.radius or 0
     if source.max_radius and radius > source.max_radius and not search.split:
         raise UserError("split=false can't cover this area: one API search reaches 40 km")
 
 
 class Plan:
     def __init__(
-        self, search: Search, source: Source, results: Results, circles: list[Circle]
+        self, search: Search, source: Source, journals: defaultdict[int, Journal] | None = None
     ) -> None:
-        self.search, self.source, self.results = search, source, results
-        self.circles = circles
-        self.pager = Pager(results, source.sorts)
-        self.area: Area | None = search.bbox
-        self.resolved_place: str | None = None
+        """`journals` has one for each of the search's places, by its number."""
+        self.search, self.source = search, source
+        self.journals = defaultdict(Journal) if journals is None else journals
+        self.results = Results(search.limit, Scope())
+        self.pager = Pager(self.results, source.sorts)
         self.total: int | None = None
-        self.towns: list[str] | None = None
-        self.square: float | None = None
-        self.limited = False
-        self.ranked = not search.split or (search.limit or CAP + 1) <= CAP
+        self._area: Area | None = None
+        self._resolved_place: str | None = None
+        self._understood_as: str | None = None
+        self._square: float | None = None
+        self._limited = False
+        self._is_checked = False
         # Paging is in order of review count, the one order that holds still between requests.
         self._steady = PageQuery(filters=search.filters)
 
     def steps(self) -> Steps[None]:
-        """Raises UnknownPlace if Yelp answers for somewhere or something else."""
+        """Raises UnknownPlace if the place is not understood, or Yelp answers for another."""
+        search = self.search
         try:
-            yield from self._search()
+            if search.area or search.radius:
+                yield from self._search_area()
+            elif search.is_ranked:
+                yield from self._search_ranking()
+            else:
+                yield from self._search_places()
         except LimitReached:
-            self.limited = True
+            self._limited = True
 
     def coverage(self) -> Coverage:
-        cells = self.pager.cells
+        cells, scope = self.pager.cells, self.results.scope
         shortfalls = []
         for state, (words, next_step) in SHORTFALLS.items():
             if areas := sum(cell.state is state for cell in cells):
                 shortfalls.append(Problem(f"{counted(areas, 'area')} {words}", next_step))
         notes = []
-        if self.search.sort != "recommended" and not self.ranked:
+        if self.search.sort != "recommended" and not self.search.is_ranked:
             notes.append("sort was not applied: it needs split=false, or a limit of up to 240")
-        if self.pager.totals_overstated:
+        if self.pager.overstatement:
             notes.append("Yelp's totals promised more results than it lists in any order")
+        # What Yelp means by a name shifts a little from run to run, so that area is left out.
+        fixed_areas = scope.areas if self.search.area else ()
         return Coverage(
-            resolved_place=self.resolved_place,
+            resolved_place=self._resolved_place,
+            understood_as=self._understood_as,
+            scope=canonical_digest([fixed_areas, scope.places, self.search.is_ranked]),
             total=self.total,
-            area=AreaRecord.of(self.area) if self.area else None,
+            area=AreaRecord.of(self._area) if self._area else None,
             cells=[CellRecord.of(area, state=state) for area, state in cells if area],
-            towns=self.towns,
-            square=self.square,
-            limited=self.limited or self.results.overflows,
+            square=self._square,
+            limited=self._limited or self.results.overflows,
+            check=self.pager.check if self._is_checked else None,
             shortfalls=shortfalls,
             notes=notes,
         )
 
-    def _search(self) -> Steps[None]:
-        search = self.search
-        query = self._steady._replace(sort=search.sort) if self.ranked else self._steady
-        if search.bbox:
-            whole = circle_around(search.bbox) if self.source.max_radius else search.bbox
-            all_at_once = isinstance(whole, Box) or whole.radius <= MAX_RADIUS
-            query = query._replace(area=whole if all_at_once else Circle(*whole.centre, MAX_RADIUS))
-        else:
-            query = query._replace(radius=search.radius and min(search.radius, MAX_RADIUS))
-            all_at_once = not self.source.max_radius or query.radius == search.radius
-        page = yield from self._open(query)
-        if page and search.radius:
-            if not page.centre:
-                raise UnknownPlace("Yelp does not say where this place is, so radius can't apply")
-            self.area = self.results.area = Circle(*page.centre, search.radius)
-            if not self.source.max_radius:
-                query = query._replace(area=self.area.bounds)
-                page = yield from self._open(query)
+    def requests_left(self, requests_each: int) -> int:
+        """An estimate. `requests_each` is what the details and reviews of one business take."""
+        search, total, taken = self.search, self.total or 0, len(self.results.taken)
+        most = min(search.limit or inf, inf if search.split else CAP)
+        unseen = total - taken if self.pager.unseen is None else self.pager.unseen
+        unseen = max(min(unseen, most - taken), 0)
+        splits = self.source.max_radius and total >= CAP and most > CAP
+        cost = USUAL_COST if splits else 1
+        checks = 0 if search.is_ranked else self.pager.probe_budget
+        return ceil(unseen * (cost / self.source.page_size + requests_each)) + checks
+
+    def _search_ranking(self) -> Steps[None]:
+        """Yelp's own list for a name, unfiltered."""
+        typed = read_place(str(self.search.place))
+        query = self._steady._replace(sort=self.search.sort)
+        page = yield from self._open(query, typed)
         if not page:
             return
-        self.total = page.total
-        self.area = self.area or page.bounds
-        self.pager.ranked = query if self.ranked and all_at_once else None
-        self.pager.take(query, page)
-        if page.total < CAP and all_at_once:
-            yield from self.pager.read(query, page)
-            return
-        if self.pager.ranked:
-            yield from self.pager.page_through(query, page)
-        if not search.split:
-            self.limited = True
-        elif self.source.max_radius:
-            yield from self._cover_with_circles(query, page)
-        elif self.area:
-            yield from BoxCover(self.pager, self._steady, self.area).steps(page)
-            if not search.radius:
-                yield from self.pager.cross_check(query, page, lambda _row: True)
-        else:
-            yield from self.pager.exhaust(query, page)
+        answers.check_town(typed, page.place, page.rows)
+        # Only to mark those that name the place, which needs no place data.
+        names = Membership(Kind.TOWN, names=frozenset(typed.names[:1]), towns_outside=frozenset())
+        self.results.scope = Scope(places=(names,), keeps_all=True)
+        self._understood_as = f"Yelp's own ranking for {typed.text!r}"
+        self._area = page.bounds
+        self._limited = not (yield from self._read_ranking(query, page))
 
-    def _open(self, query: PageQuery) -> Steps[Page | None]:
-        """The first page, checked before any of it is kept."""
-        [page] = yield [query._replace(opening=True)]
+    def _read_ranking(self, query: PageQuery, page: Page) -> Steps[bool]:
+        """Returns whether it listed all that there is."""
+        self.total, self.pager.ranked = page.total, query
+        self.pager.take(query, page)
+        if page.total >= CAP:
+            yield from self.pager.page_through(query, page)
+            return False
+        reading = yield from self.pager.read(query, page)
+        self.pager.cells.append(Cell(query.area, reading.state))
+        return not reading.hit_cap
+
+    def _search_area(self) -> Steps[None]:
+        search = self.search
+        opened = yield from (self._open_radius() if search.radius else self._open_fixed_area())
+        if not opened:
+            return
+        area, query, searched, page = opened
+        self.results.scope = Scope(areas=(area,), keeps_all=search.nearby)
+        self._area = area.bounds if isinstance(area, Shape) else area
+        is_at_once = not isinstance(searched, Circle) or _reach_of(area) <= MAX_RADIUS
+        if search.is_ranked and is_at_once:
+            if (yield from self._read_ranking(query, page)):
+                return
+            if not search.split:
+                self._limited = True
+                return
+        else:
+            self.total = page.total
+            self.pager.take(query, page)
+
+        from yelpscrape.coverage.covering import Opening
+        from yelpscrape.coverage.target import Target, outline_of
+
+        yield from self._cover(
+            0, self._steady, Target(outline_of(area)), Opening(query, searched, page)
+        )
+        if self._map_is_unsound and not query.area:
+            yield from self.pager.page_through(query, page)
+
+    def _first_query(self) -> PageQuery:
+        return (
+            self._steady._replace(sort=self.search.sort) if self.search.is_ranked else self._steady
+        )
+
+    def _open_fixed_area(self) -> Steps[tuple[Area | Shape, PageQuery, Area, Page] | None]:
+        """The wanted area; then the first search, what that covers, and its first page."""
+        area = self.search.area
+        assert area
+        self._understood_as = (
+            f"the polygons of {self.search.within}" if self.search.shape else "the box"
+        )
+        searched: Area = area.bounds
+        if self.source.max_radius:
+            circle = circle_around(area.bounds)
+            searched = circle._replace(radius=min(circle.radius, MAX_RADIUS))
+        query = self._first_query()._replace(area=searched)
+        page = yield from self._open(query)
+        return (area, query, searched, page) if page else None
+
+    def _open_radius(self) -> Steps[tuple[Area | Shape, PageQuery, Area, Page] | None]:
+        radius, typed = self.search.radius or 0, read_place(str(self.search.place))
+        query = self._first_query()._replace(radius=min(radius, MAX_RADIUS))
+        page = yield from self._open(query, typed)
+        if not page:
+            return None
+        answers.check_town(typed, page.place, page.rows)
+        if not page.centre:
+            raise UnknownPlace("Yelp does not say where this place is, so radius can't apply")
+        area = Circle(*page.centre, radius)
+        centre = f"{self._resolved_place or typed.text} ({area.latitude:.4f}, {area.longitude:.4f})"
+        self._understood_as = f"{radius / 1_000:g} km around {centre}"
+        if self.source.max_radius:
+            return area, query, area._replace(radius=min(radius, MAX_RADIUS)), page
+        query = query._replace(area=area.bounds)
+        page = yield from self._open(query)
+        return (area, query, area.bounds, page) if page else None
+
+    def _search_places(self) -> Steps[None]:
+        from yelpscrape.coverage.understanding import understand
+
+        typed_places = split_places(str(self.search.place))
+        known_places = [gazetteer.look_up(typed) for typed in typed_places]
+        places: list[Understanding] = []
+        for typed, known in zip(typed_places, known_places, strict=True):
+            query = self._steady._replace(place=typed.for_yelp)
+            # Yelp's answer for a known place must be from its state, though that was not typed.
+            states = tuple(known.membership.states) if known else ()
+            expected = typed._replace(codes=states) if len(states) == 1 else typed
+            page = yield from self._open(query._replace(optional=bool(known)), expected)
+            if not page:
+                return
+            self.total = (self.total or 0) + page.total
+            places.append((yield from understand(self.pager, typed, known, query, page)))
+
+        self._understood_as = "; ".join(place.line for place in places)
+        memberships = tuple(place.membership for place in places if place.membership)
+        areas = tuple(place.area for place in places if place.area and not place.membership)
+        is_told = all(place.membership or place.area for place in places)
+        self.results.scope = Scope(areas, memberships, self.search.nearby) if is_told else Scope()
+        for place in places:
+            for page in place.reading.pages:
+                if page.rows:
+                    self.pager.take(place.query, page)
+        for number, place in enumerate(places):
+            yield from self._search_place(number, place)
+
+    def _search_place(self, number: int, place: "Understanding") -> Steps[None]:
+        pager, first = self.pager, place.reading.pages[0]
+        is_whole_list = place.reading.total < CAP and not place.reading.hit_cap
+        if not (place.is_paged or place.target):
+            place.reading, place.is_paged = (
+                (yield from pager.page_through(place.query, first)),
+                True,
+            )
+        if place.is_paged and is_whole_list:
+            yield from pager.complete(place.query, place.reading)
+        if not place.target:
+            pager.cells.append(Cell(place.area, place.reading.state))
+            self._area = self._area or place.area
+            return
+        yield from self._cover(number, place.query, place.target, place)
+        # The map may not return a business without a storefront.
+        if not place.is_paged and (self.results.has_seen_no_storefront or self._map_is_unsound):
+            yield from pager.page_through(place.query, first)
+
+    @property
+    def _map_is_unsound(self) -> bool:
+        unsound = (CellState.UNMAPPED, CellState.CONTRADICTED)
+        return any(cell.state in unsound for cell in self.pager.cells)
+
+    def _open(self, query: PageQuery, typed: TypedPlace | None = None) -> Steps[Page | None]:
+        """A first page, checked before any of it is kept."""
+        [page] = yield from self.pager.ask([query._replace(opening=True)])
         if page is None:
             self.pager.cells.append(Cell(query.area, CellState.FAILED))
             return None
-        if self.search.place and not query.area:
-            self.resolved_place = places.resolved(self.search.place, page)
-            places.check(self.search.place, page)
+        if typed:
+            resolved = answers.resolved(typed, page.place, page.rows)
+            self._resolved_place = "; ".join(filter(None, (self._resolved_place, resolved))) or None
+            answers.check_region(typed, page.place, page.rows)
         if self.source.ignores_unknown_category and query.filters.category:
-            yield from self._check_category(query, page)
+            yield from check_category(self.pager, query, page)
         return page
 
-    def _check_category(self, query: PageQuery, page: Page) -> Steps[None]:
-        """The API ignores a category that it does not know, and answers as for no category."""
-        wanted = set(str(query.filters.category).split(","))
-        listed = [each for row in page.rows if isinstance(each := row.get("categories"), list)]
-        shown = {str(category["alias"]) for categories in listed for category in categories}
-        if shown and not wanted & (shown | TOP_CATEGORIES):
-            [control] = yield [
-                query._replace(filters=replace(query.filters, category="nosuchcategory"))
-            ]
-            if control and control.total == page.total and set(control.ids) == set(page.ids):
-                raise UnknownPlace(f"Yelp ignored the category {query.filters.category!r}")
+    def _cover(
+        self, number: int, query: PageQuery, target: "Target", start: "Understanding | Opening"
+    ) -> Steps[None]:
+        from yelpscrape.coverage.covering import Covering
 
-    def _cover_with_circles(self, query: PageQuery, page: Page) -> Steps[None]:
-        # Imported here: numpy and shapely take longer to load than a small search takes to run.
-        from yelpscrape.coverage.api.circles import CircleCover
-
-        if self.area:
-            cover = CircleCover(self.pager, self._steady, self.area.centre)
-            if page.total >= CAP:
-                by_name = Circle(*self.area.centre, query.radius or MAX_RADIUS)
-                cover.start_from_circle(
-                    query.area if isinstance(query.area, Circle) else by_name, page
-                )
-        else:
-            belongs = places.membership(str(self.search.place), page)
-            towns = {places.plain(str(row.get("city") or "")) for row in page.rows if belongs(row)}
-            self.towns = sorted(towns)
-            cover = CircleCover(self.pager, self._steady, page.centre or Point(0, 0), belongs)
-            if not (page.centre and cover.start_from_place(page)):
-                yield from self.pager.exhaust(query, page)
-                return
+        covering = Covering(self.pager, query, target, start, self.journals[number])
+        self._is_checked = True
         try:
-            yield from cover.steps(self.circles)
+            yield from covering.with_circles() if self.source.max_radius else covering.with_boxes()
         finally:
-            self.area = self.area or cover.ground.bounds
-            footprint = cover.ground.footprint
-            self.square = round(footprint.scale, 3) if footprint.square else None
-        if not query.area:
-            counts = cover.belongs or (lambda row: row["id"] in self.results.taken)
-            yield from self.pager.cross_check(query, page, counts)
+            self._square = covering.square
+            if not (self.search.area or self.search.radius):
+                self._area = (
+                    covering.bounds.joined(self._area.bounds) if self._area else covering.bounds
+                )
 
-    def requests_left(self, requests_each: int) -> int:
-        """An estimate. `requests_each` is what the details and reviews of one business take."""
-        pager, search, total = self.pager, self.search, self.total or 0
-        most = min(search.limit or inf, inf if search.split else CAP)
-        unseen = total - len(self.results.taken) if pager.unseen is None else pager.unseen
-        unseen = max(min(unseen, most - len(self.results.taken)), 0)
-        splits = self.source.max_radius and total >= CAP and most > CAP
-        cost = USUAL_COST["box" if self.results.area else "place"] if splits else 1
-        return ceil(unseen * (cost / self.source.page_size + requests_each))
+
+def _reach_of(area: Area | Shape) -> int:
+    return area.radius if isinstance(area, Circle) else circle_around(area.bounds).radius

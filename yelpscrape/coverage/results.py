@@ -1,11 +1,12 @@
-"""The businesses that a search has found: each once, inside its area, and up to its limit."""
+"""The businesses that a search has found: each once, in its scope, and up to its limit."""
 
 from collections import deque
 from math import inf
 from typing import NamedTuple
 
 from yelpscrape.items import RawFields
-from yelpscrape.places.geometry import Area, position
+from yelpscrape.places.geometry import position
+from yelpscrape.places.scope import Scope
 from yelpscrape.sources.pages import Page
 
 
@@ -13,22 +14,38 @@ class Hit(NamedTuple):
     row: RawFields
     page: Page
     rank: int | None
+    in_place: bool | None
 
 
 class TakenPage(NamedTuple):
     url: str
     # The rank of its first row, if the page is in Yelp's own ranking.
     rank: int | None
+    by_name: bool = False
+
+
+def without_storefront(page: Page) -> list[bool]:
+    """For each row. A missing street says so only on a page whose other rows have one."""
+    gives_streets = any(row.get("street") for row in page.rows)
+    gives_positions = any(map(position, page.rows))
+    return [
+        not row.get("street")
+        and bool(
+            gives_streets or row.get("service_area") or (gives_positions and not position(row))
+        )
+        for row in page.rows
+    ]
 
 
 class Results:
-    def __init__(self, limit: int | None, area: Area | None) -> None:
-        self.area = area
+    def __init__(self, limit: int | None, scope: Scope) -> None:
+        self.scope = scope
         self.taken: set[str] = set()
-        self.outside: set[str] = set()
+        self.left_out: set[str] = set()
         self.pages: list[TakenPage] = []
         # Rows on failed pages count towards the limit, so that a resumed run takes the same ones.
         self.lost = 0
+        self.has_seen_no_storefront = False
         self._limit = limit or inf
         self._new: list[Hit] = []
         self._over_limit: deque[Hit] = deque()
@@ -46,33 +63,57 @@ class Results:
     def new_count(self) -> int:
         return len(self._new)
 
-    def excludes(self, fields: RawFields) -> bool:
-        point = position(fields) if self.area else None
-        return bool(self.area and point and not self.area.holds(point))
-
-    def take(self, page: Page, rank: int | None = None) -> None:
-        self.pages.append(TakenPage(page.url, rank))
+    def take(self, page: Page, rank: int | None = None, *, by_name: bool = False) -> None:
+        self.pages.append(TakenPage(page.url, rank, by_name))
+        verdicts = self._judge(page, by_name)
         for number, (key, row) in enumerate(zip(page.ids, page.rows, strict=True)):
             if key in self._seen:
                 continue
-            if self.excludes(row):
-                self.outside.add(key)
+            if verdicts[number] is False and not self.scope.keeps_all:
+                self.left_out.add(key)
             else:
                 self._seen.add(key)
-                self.outside.discard(key)
-                self._over_limit.append(Hit(row, page, rank and rank + number))
+                self.left_out.discard(key)
+                self._over_limit.append(Hit(row, page, rank and rank + number, verdicts[number]))
         self._fill()
 
-    def reject(self, key: str) -> None:
-        """Its details showed that the business is outside, which makes room for another."""
+    def settle(self, key: str, fields: RawFields) -> bool:
+        """Judge a listing again, by the details that it led to. Returns whether it stays."""
+        verdict = self.scope.judge(fields)
+        serves_the_place = self.scope.places and not fields.get("street")
+        if verdict is False and serves_the_place and fields.get("in_place") is None:
+            return True
+        if verdict is not None:
+            fields["in_place"] = verdict
+        # A business that a member has moved to takes its place, wherever it is.
+        has_moved = self.scope.places and fields["id"] != key
+        if verdict is not False or has_moved or self.scope.keeps_all:
+            return True
+        # That makes room for another.
         self.taken.discard(key)
-        self.outside.add(key)
+        self.left_out.add(key)
         self._fill()
+        return False
 
     def new_hits(self) -> list[Hit]:
         """Those since the last call."""
         hits, self._new = self._new, []
         return hits
+
+    def _judge(self, page: Page, by_name: bool) -> list[bool | None]:
+        """A business without a storefront is kept, wherever it is based, if it serves the place."""
+        verdicts = [self.scope.judge(row) for row in page.rows]
+        if not self.scope.places:
+            return verdicts
+        roaming = without_storefront(page)
+        self.has_seen_no_storefront |= any(roaming)
+        others = [verdict for verdict, roams in zip(verdicts, roaming, strict=True) if not roams]
+        inside = sum(verdict is not False for verdict in others)
+        is_about_the_place = not others or (inside if by_name else 2 * inside >= len(others))
+        if not is_about_the_place:
+            return verdicts
+        pairs = zip(verdicts, roaming, strict=True)
+        return [None if roams and not verdict else verdict for verdict, roams in pairs]
 
     def _fill(self) -> None:
         while self._over_limit and self.room > 0:

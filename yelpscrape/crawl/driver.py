@@ -10,13 +10,17 @@ from yelpscrape.crawl.listing import listing_for
 from yelpscrape.crawl.reuse import reuse_details
 from yelpscrape.errors import Problem
 from yelpscrape.items import RawFields, ScrapedBusiness
+from yelpscrape.jobs.search import CAP
 from yelpscrape.runs.run import SearchState, logger
-from yelpscrape.sources.pages import CAP
 from yelpscrape.utils.prefetch import Prefetch
 from yelpscrape.utils.text import counted, printable
 
 # How many businesses a search may be ahead of the pipelines.
 LOOK_AHEAD = 500
+UNPLACED = (
+    "some listings do not show whether they are in the place, so they were kept with in_place "
+    "null; details=true settles it"
+)
 
 Completion = asyncio.Task[list[ScrapedBusiness]]
 
@@ -32,14 +36,17 @@ class SearchDriver:
         self._requests_each = details.requests_each(self.search)
         self._pending: set[Completion] = set()
         self._announced = False
+        self._unplaced = 0
         self._queue = Prefetch(self._produce(), LOOK_AHEAD)
 
     async def businesses(self) -> AsyncIterator[ScrapedBusiness]:
         async for entry in self._queue:
             if isinstance(entry, ScrapedBusiness):
+                self._unplaced += entry.fields["in_place"] is None
                 yield entry
             else:
                 for business in await entry:
+                    self._unplaced += business.fields.get("in_place") is None
                     yield business
                 self._estimate()
         self._finish()
@@ -75,6 +82,7 @@ class SearchDriver:
             "rank": hit.rank,
             "source": self.source.name,
             "scraped_at": hit.page.fetched_at,
+            "in_place": hit.in_place,
         }
         return ScrapedBusiness(hit.row | sighting, self.state.label, hit.page.url, hit.page.country)
 
@@ -87,10 +95,7 @@ class SearchDriver:
 
     async def _complete(self, listing: ScrapedBusiness, reused: bool) -> list[ScrapedBusiness]:
         *moved, business = await self.details.complete(listing, self.state, reused=reused)
-        if self._results.excludes(business.fields):
-            self._results.reject(listing.id)
-            return moved
-        return [*moved, business]
+        return [*moved, business] if self._results.settle(listing.id, business.fields) else moved
 
     def _estimate(self) -> None:
         left = self._listing.requests_left(self._requests_each)
@@ -110,12 +115,21 @@ class SearchDriver:
         self._estimate()
         listing.save()
         state.coverage = listing.coverage()
-        state.outside, state.requests_left = len(self._results.outside), 0
+        state.left_out, state.requests_left = len(self._results.left_out), 0
         if listing.refusal and self._results.taken:
             # In mid-search it is not the place that Yelp refuses, and what was found stands.
             state.coverage.shortfalls.append(Problem(listing.refusal))
         else:
             state.refusal = listing.refusal
         state.finished = not (state.refusal or state.key in self.fetcher.cut_short)
+        scope = self._results.scope
+        can_settle = not self.source.lists_whole_addresses and not self._requests_each
+        if (
+            self._unplaced
+            and can_settle
+            and (scope.areas or scope.places)
+            and not self.search.is_ranked
+        ):
+            signals.report_note(self.fetcher.crawler, UNPLACED)
         for note in state.coverage.notes:
             signals.report_note(self.fetcher.crawler, note)

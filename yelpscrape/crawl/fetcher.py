@@ -8,11 +8,12 @@ from weakref import WeakValueDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.http import Response
 
 from yelpscrape import signals
 from yelpscrape.component import HANDLER, attempts
-from yelpscrape.errors import Outcome, StopReason, UnknownPlace, Unreadable
+from yelpscrape.errors import Outcome, StopReason, Transient, UnknownPlace, Unreadable
 from yelpscrape.extensions.shutdown import stop_at_once
 from yelpscrape.middlewares.archive import ask_again, may_ask_again
 from yelpscrape.middlewares.causes import cause_of
@@ -49,18 +50,27 @@ class Fetcher:
         self._in_browser = run.job.browser and not run.offline
         self._failures_in_a_row = 0
 
-    async def fetch(self, url: str, read: Reader[T], search: str) -> Answer[T] | None:
-        """None if it failed, or if the run has stopped. Raises the reader's UnknownPlace."""
+    async def fetch(
+        self, url: str, read: Reader[T], search: str, *, fresh: bool = False
+    ) -> Answer[T] | None:
+        """None if it failed, or if the run has stopped. Raises the reader's UnknownPlace.
+
+        With `fresh`, the archive does not answer.
+        """
         # Two searches that want one address take turns, so the archive answers the second.
         turn = self._turns.setdefault(url, asyncio.Lock())
         async with turn, self._slots:
-            outcome: Answer[T] | Request | None = self._request(url, read)
+            outcome: Answer[T] | Request | None = self._request(url, read, fresh)
             while isinstance(outcome, Request):
                 outcome = await self._try(url, outcome, read, search)
             return outcome
 
-    def _request(self, url: str, read: Reader[T]) -> Request:
-        meta: dict[str, object] = {"download_handler": HANDLER, "allow_offsite": True}
+    def _request(self, url: str, read: Reader[T], fresh: bool) -> Request:
+        meta: dict[str, object] = {
+            "fresh": fresh,
+            "download_handler": HANDLER,
+            "allow_offsite": True,
+        }
         if self._in_browser:
             from yelpscrape.crawl.browser import request_meta
 
@@ -98,6 +108,8 @@ class Fetcher:
         except (UnknownPlace, Unreadable) as error:
             if may_ask_again(request):
                 return ask_again(request)
+            if isinstance(error, Transient) and (retry := self._retry(request, error)):
+                return retry
             if isinstance(error, UnknownPlace):
                 raise
             if status == 200:
@@ -106,6 +118,11 @@ class Fetcher:
                 failure = Failure(url, f"HTTP {status} {error}".strip(), status, attempts(request))
         signals.report_failure(self.crawler, failure, search)
         return None
+
+    def _retry(self, request: Request, error: Exception) -> Request | None:
+        if not (self.crawler.spider and self.crawler.settings.getbool("RETRY_ENABLED")):
+            return None
+        return get_retry_request(request, spider=self.crawler.spider, reason=error)
 
     def _on_error(
         self, url: str, request: Request, error: BaseException, search: str

@@ -1,17 +1,22 @@
 """Getting a search's pages: by its plan, or again from the list of a search that has ended."""
 
 import asyncio
+from bisect import bisect
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator
 from functools import partial
 from urllib.parse import urljoin
 
+from yelpscrape.coverage.journal import PLAN_VERSION, Journal
 from yelpscrape.coverage.outcome import Coverage
 from yelpscrape.coverage.pager import PAGES_AT_ONCE
 from yelpscrape.coverage.plan import Plan
-from yelpscrape.coverage.results import Results, TakenPage
+from yelpscrape.coverage.results import Results
 from yelpscrape.crawl.fetcher import Fetcher, Reader
-from yelpscrape.errors import Problem, UnknownPlace, Unreadable
-from yelpscrape.places.geometry import AreaRecord, Circle
+from yelpscrape.errors import Problem, Transient, UnknownPlace, Unreadable
+from yelpscrape.places.geometry import AreaRecord
+from yelpscrape.places.scope import Scope
+from yelpscrape.places.shape import Shape
 from yelpscrape.runs import notes
 from yelpscrape.runs.archive import address_of
 from yelpscrape.runs.run import SearchState
@@ -31,6 +36,7 @@ class Listing:
         self.archive = fetcher.run.archive
         self.refusal: str | None = None
         self.failed = False
+        self._new_days = self.archive.read(notes.NEW_DAYS) or []
 
     def steps(self) -> AsyncIterator[None]:
         raise NotImplementedError
@@ -50,9 +56,9 @@ class Listing:
     def save(self) -> None:
         """Called when every result has been passed on."""
 
-    async def _fetch(self, url: str, read: Reader[Page]) -> Page | None:
+    async def _fetch(self, url: str, read: Reader[Page], *, fresh: bool = False) -> Page | None:
         try:
-            answer = await self.fetcher.fetch(url, read, self.key)
+            answer = await self.fetcher.fetch(url, read, self.key, fresh=fresh)
         except UnknownPlace as refusal:
             self.refusal, answer = str(refusal), None
         if not answer:
@@ -60,6 +66,7 @@ class Listing:
             return None
         page = answer.value
         page.url, page.fetched_at = answer.url, answer.at
+        page.day = bisect(self._new_days, answer.at)
         return page
 
     @property
@@ -70,13 +77,14 @@ class Listing:
 class PlannedListing(Listing):
     def __init__(self, fetcher: Fetcher, source: Source, state: SearchState) -> None:
         super().__init__(fetcher, source, state)
-        self.results = Results(self.search.limit, self.search.bbox)
-        # The areas of earlier attempts are followed even if a healed page would now suggest
-        # others: they are paid for.
-        chosen = self.archive.read_all(notes.CHOSEN_AREA, f"{self.key}/").values()
-        circles = [record.area for record in chosen if isinstance(record.area, Circle)]
-        self._areas_saved = len(circles)
-        self._plan = Plan(self.search, source, self.results, circles)
+        self._offline = fetcher.run.offline
+        self._doubted = self.archive.read(notes.DOUBTED, self.key) or {}
+        journals = self._read_journals()
+        self._areas_saved = Counter(
+            {place: len(journal.areas) for place, journal in journals.items()}
+        )
+        self._plan = Plan(self.search, source, journals)
+        self.results = self._plan.results
 
     async def steps(self) -> AsyncIterator[None]:
         steps = self._plan.steps()
@@ -106,34 +114,72 @@ class PlannedListing(Listing):
 
     def save(self) -> None:
         coverage, results = self.coverage(), self.results
+        if doubted := {address_of(url): at for url, at in self._plan.pager.doubted.items()}:
+            self.archive.write(notes.DOUBTED, self._doubted | doubted, self.key)
         if self.failed or self._must_end or coverage.shortfalls:
             return
-        pages = [TakenPage(address_of(page.url), page.rank) for page in results.pages]
-        area = AreaRecord.of(results.area) if results.area else None
-        finished = notes.FinishedSearch(pages, area, len(results.taken), coverage)
+        scope = results.scope
+        finished = notes.FinishedSearch(
+            [page._replace(url=address_of(page.url)) for page in results.pages],
+            len(results.taken),
+            coverage,
+            [AreaRecord.of(area) for area in scope.areas if not isinstance(area, Shape)],
+            list(scope.places),
+            scope.keeps_all,
+        )
         self.archive.write(notes.FINISHED_SEARCH, finished, self.key)
 
     async def _fetch_page(self, query: PageQuery) -> Page | None:
         url = self.source.search_url(self.search, query)
-        return await self._fetch(url, partial(self._read, query))
+        fresh = False
+        if not self._offline and (doubted_at := self._doubted.get(address_of(url))):
+            kept = self.archive.get(address_of(url))
+            fresh = bool(kept and kept.fetched_at == doubted_at)
+        return await self._fetch(url, partial(self._read, query), fresh=fresh)
 
     def _read(self, query: PageQuery, status: int, body: bytes) -> Page:
-        page = self.source.read_search(status, body)
+        nothing = Page([], 0, self.source.page_size, past_the_end=True)
+        try:
+            page = self.source.read_search(status, body)
+        except UnknownPlace as refusal:
+            if query.optional:
+                return nothing
+            raise refusal if query.opening else Transient(refusal) from None
+        except Unreadable:
+            if query.optional and query.offset and status in (400, 404):
+                return nothing
+            raise
         if page.offset not in (None, query.offset):
+            if query.optional and query.offset:
+                return nothing
             raise Unreadable("it is another page of the search than the one asked for")
+        if not (page.has_total or query.offset):
+            raise Unreadable("it does not say how many results there are")
         # A small cell may be empty under an overstated total; a whole search may not.
         promised = page.past_the_end or page.total > (0 if query.opening else page.size)
         if promised and not (page.rows or query.offset):
             raise Unreadable("it lists no result, and does not say that there are none")
         return page
 
+    def _read_journals(self) -> defaultdict[int, Journal]:
+        journals: defaultdict[int, Journal] = defaultdict(Journal)
+        for name, record in self.archive.read_all(notes.CHOSEN_AREA, f"{self.key}/").items():
+            journals[int(name.split("/")[1])].areas.append(record.area)
+        for place, journal in journals.items():
+            start = self.archive.read(notes.JOURNAL_START, f"{self.key}/{place}")
+            is_own = start and start.plan_version == PLAN_VERSION
+            journal.inherited = start.inherited if start and is_own else len(journal.areas)
+        return journals
+
     def _save_areas(self) -> None:
-        areas = self._plan.circles
-        if not self.fetcher.run.offline:
-            for number in range(self._areas_saved, len(areas)):
-                record = AreaRecord.of(areas[number])
-                self.archive.write(notes.CHOSEN_AREA, record, f"{self.key}/{number:08}")
-        self._areas_saved = len(areas)
+        for place, journal in () if self._offline else self._plan.journals.items():
+            saved, name = self._areas_saved[place], f"{self.key}/{place}"
+            if saved < len(journal.areas):
+                start = notes.JournalStart(PLAN_VERSION, journal.inherited)
+                self.archive.write(notes.JOURNAL_START, start, name)
+            for number, area in enumerate(journal.areas[saved:], saved):
+                self.archive.write(notes.CHOSEN_AREA, AreaRecord.of(area), f"{name}/{number:08}")
+            self._areas_saved[place] = len(journal.areas)
 
 
 class ReplayedListing(Listing):
@@ -142,7 +188,10 @@ class ReplayedListing(Listing):
     ) -> None:
         super().__init__(fetcher, source, state)
         self._finished = finished
-        self.results = Results(self.search.limit, finished.area.area if finished.area else None)
+        shape = self.search.shape
+        areas = (shape,) if shape else tuple(record.area for record in finished.areas)
+        scope = Scope(areas, tuple(finished.places), finished.keeps_all)
+        self.results = Results(self.search.limit, scope)
 
     async def steps(self) -> AsyncIterator[None]:
         for batch in batches(self._finished.pages, PAGES_AT_ONCE):
@@ -150,7 +199,7 @@ class ReplayedListing(Listing):
             pages = await asyncio.gather(*(self._fetch(u, self.source.read_search) for u in urls))
             for taken, page in zip(batch, pages, strict=True):
                 if page:
-                    self.results.take(page, taken.rank)
+                    self.results.take(page, taken.rank, by_name=taken.by_name)
             yield
             if self._must_end:
                 return

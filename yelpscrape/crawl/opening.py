@@ -90,6 +90,10 @@ async def begin_run(run: Run) -> None:
     run.archive.write(notes.STARTED_AT, started_at or run.launch.at)
     if run.source and not run.offline:
         run.archive.write(notes.HOST, run.source.base)
+        if run.archive.read(notes.QUOTA_SPENT):
+            days = run.archive.read(notes.NEW_DAYS) or []
+            run.archive.write(notes.NEW_DAYS, [*days, run.launch.at])
+            run.archive.write(notes.QUOTA_SPENT, False)
     report = unfinished_report(run)
     run.folder.write_report(report)
     await run.in_store(Store.prepare)

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from scrapy.crawler import Crawler
 
-from yelpscrape.coverage.plan import check_reach
+from yelpscrape.coverage.plan import check_search
 from yelpscrape.crawl.details import Details
 from yelpscrape.crawl.driver import LOOK_AHEAD, Completion, SearchDriver
 from yelpscrape.crawl.fetcher import Fetcher
@@ -34,7 +34,7 @@ class SearchTask:
         self._details = Details(Fetcher(crawler, run), source)
         for state in run.searches:
             try:
-                check_reach(state.search, source)
+                check_search(state.search, source)
             except UserError as error:
                 raise UserError(f"{state.search}: {error}") from None
 

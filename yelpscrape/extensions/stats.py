@@ -100,6 +100,7 @@ class RunStats(RunComponent):
         # A stopped run is bad already, and must end quickly. Resuming it verifies everything.
         if not run.stop:
             await self._verify()
+            await run.in_store(partial(_drop_superseded, self._report(), tally.ledger))
         if feeds := self.crawler.get_extension(Feeds):
             tally.feeds = await feeds.finish(even_if_empty=verdict(run, tally).outcome.is_good)
         if not run.stop:
@@ -147,6 +148,14 @@ class RunStats(RunComponent):
         stats.set_value("yelp/failed_urls", [failure.url for failure in report.failures])
         level = logging.INFO if report.outcome.is_good else logging.ERROR
         logger.log(level, "%s\n  Report: %s", summary(report), self.run.folder.report)
+
+
+def _drop_superseded(report: Report, ledger: dict[str, str], store: Store) -> None:
+    """A listing that was kept for want of its details may since have turned out a neighbour's."""
+    if report.started_at != report.attempted_at:
+        for search in report.searches:
+            if search.outcome.is_good:
+                store.drop_superseded(report.run, search.key, ledger)
 
 
 def _collapses(report: Report, store: Store) -> dict[str, str]:

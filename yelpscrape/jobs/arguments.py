@@ -15,6 +15,7 @@ T = TypeVar("T")
 Word = TypeVar("Word", bound=str)
 
 MAX_TEXT = 250
+MAX_PLACES_TEXT = 5_000
 MAX_SPAN_METRES = 2_000_000
 METRES = {"m": 1.0, "km": 1_000.0, "mi": 1_609.344, "mile": 1_609.344, "miles": 1_609.344}
 SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
@@ -25,6 +26,15 @@ def text(value: str) -> str:
     if len(value) > MAX_TEXT or re.search("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", value):
         raise ValueError(f"use plain text of up to {MAX_TEXT} characters")
     return value
+
+
+def place(value: str) -> str:
+    """Several places, or ZIP codes, may be longer than Yelp lets one be."""
+    if len(value) > MAX_PLACES_TEXT or not re.search(r"\w", value):
+        raise ValueError(f"name a place, or several in up to {MAX_PLACES_TEXT:,} characters")
+    for part in re.split(r";|(?<=\d{5})[,\s]+(?=\d{5})", value):
+        text(part)
+    return " ".join(value.split())
 
 
 def flag(value: str) -> bool:
@@ -139,7 +149,10 @@ def names(*models: type) -> list[str]:
     found = []
     for model in models:
         for each in fields(model):
-            found += names(each.metadata["group"]) if "group" in each.metadata else [each.name]
+            if "group" in each.metadata:
+                found += names(each.metadata["group"])
+            elif "parse" in each.metadata:
+                found.append(each.name)
     return found
 
 
@@ -175,7 +188,7 @@ def parse(model: type[T], given: Mapping[str, str]) -> T:
     for each in fields(model):  # type: ignore[arg-type]
         if "group" in each.metadata:
             values[each.name] = parse(each.metadata["group"], given)
-        elif value := given.get(each.name, "").strip():
+        elif "parse" in each.metadata and (value := given.get(each.name, "").strip()):
             try:
                 values[each.name] = each.metadata["parse"](value)
             except ValueError as error:

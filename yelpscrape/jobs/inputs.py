@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from yelpscrape.errors import UserError
 from yelpscrape.jobs import arguments
 from yelpscrape.jobs.search import Search
-from yelpscrape.places.names import STATES
+from yelpscrape.places.names import state_codes
 
 MAX_BYTES = 5_000_000
 MAX_UNZIPPED_BYTES = 50_000_000
@@ -23,28 +23,28 @@ MAX_COLUMNS = 100
 COLUMNS = arguments.names(Search)
 # Any other unknown column is refused: it may be meant to narrow a search.
 REMARKS = re.compile(r"#|(note|remark|comment)s?$")
-STATE_CODES = set(re.findall(r"\b[A-Z]{2}\b", STATES))
+STATE_CODES = set(state_codes().values())
 LIST_HEADERS = {"id", "ids", "url", "urls", "alias", "aliases", "business", "businesses"}
 
 Rows = list[tuple[int, list[str]]]
 
 
-def _bytes(path: Path) -> bytes:
+def _bytes(path: Path, most: int = MAX_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            content = file.read(most + 1)
     except OSError as error:
         raise UserError(f"can't read {path}: {error.strerror}") from None
-    if len(content) > MAX_BYTES:
-        raise UserError(f"{path} is over the limit of {MAX_BYTES // 1_000_000} MB")
+    if len(content) > most:
+        raise UserError(f"{path} is over the limit of {most // 1_000_000} MB")
     return content
 
 
-def _text(path: Path) -> str:
+def read_text(path: Path, most: int = MAX_BYTES) -> str:
     try:
-        return _bytes(path).decode("utf-8-sig")
+        return _bytes(path, most).decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text: save it as CSV UTF-8, or as .xlsx") from None
+        raise UserError(f"{path} is not UTF-8 text: save it as UTF-8") from None
 
 
 def _column(cell: str) -> str:
@@ -58,7 +58,7 @@ def _header(rows: Rows) -> tuple[int, int]:
 
 
 def _csv_rows(path: Path) -> Rows:
-    text = _text(path)
+    text = read_text(path)
 
     def split(separator: str, text: str) -> Rows:
         reader = csv.reader(
@@ -134,7 +134,7 @@ def read_businesses(given: str) -> list[str]:
     path = Path(given).expanduser()
     looks_like_file = "/biz/" not in given and re.search(r"[/\\]|\.(txt|csv|tsv)$", given)
     if looks_like_file or (len(given) < 200 and path.is_file()):
-        entries = [line.strip(" \t\"',;") for line in _text(path).splitlines()]
+        entries = [line.strip(" \t\"',;") for line in read_text(path).splitlines()]
         headers = [
             n for n, line in enumerate(entries[:MAX_TITLE_ROWS]) if line.lower() in LIST_HEADERS
         ]

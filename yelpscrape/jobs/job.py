@@ -12,6 +12,7 @@ from yelpscrape.items import SourceName
 from yelpscrape.jobs import inputs
 from yelpscrape.jobs.arguments import Options, given_values, parse
 from yelpscrape.jobs.search import Search
+from yelpscrape.places.shape import Shape
 from yelpscrape.utils.digests import canonical_digest
 
 # These may change from one attempt at a run to the next.
@@ -47,6 +48,8 @@ class Job(Struct, tag_field="kind", kw_only=True, dict=True):
 class SearchJob(Job, tag="search"):
     # The rows of a `searches` file, each under words that name it.
     rows: dict[str, dict[str, str]] = {}
+    # The content of each `within` file, under its name as it was given.
+    shapes: dict[str, Shape] = {}
 
     @cached_property
     def searches(self) -> dict[str, Search]:
@@ -55,6 +58,7 @@ class SearchJob(Job, tag="search"):
         for where, row in (self.rows if "searches" in self.arguments else {"": {}}).items():
             try:
                 search = parse(Search, self.arguments | row)
+                search = replace(search, shape=self.shapes.get(search.within or ""))
                 search.check()
                 key = search.key
                 same, first_row = (
@@ -115,13 +119,29 @@ def yelp_job(given: Mapping[str, str], earlier: Job | None, has_key: bool) -> Se
             businesses = inputs.read_businesses(arguments["businesses"])
         return LookupJob(arguments=arguments, source=source, businesses=businesses)
 
-    rows = earlier.rows if isinstance(earlier, SearchJob) else {}
+    rows, shapes = (earlier.rows, earlier.shapes) if isinstance(earlier, SearchJob) else ({}, {})
+    if "within" in given:
+        shapes = shapes | _read_shapes([given["within"]], Path())
     if options.searches:
         rows = inputs.read_searches(options.searches)
-    job = SearchJob(arguments=arguments, source=source, rows=rows)
+        names = [row["within"] for row in rows.values() if "within" in row]
+        shapes = shapes | _read_shapes(names, Path(options.searches).expanduser().parent)
+    job = SearchJob(arguments=arguments, source=source, rows=rows, shapes=shapes)
     if not job.searches:
         raise UserError(f"{options.searches} has no search")
     return job
+
+
+def _read_shapes(names: list[str], folder: Path) -> dict[str, Shape]:
+    """A relative name is looked for in the folder first."""
+    shapes = {}
+    for name in dict.fromkeys(names):
+        # Imported here, so that a search without a shape does not wait for shapely.
+        from yelpscrape.jobs.geojson import read_shape
+
+        path = Path(name).expanduser()
+        shapes[name] = read_shape(folder / path if (folder / path).exists() else path)
+    return shapes
 
 
 def saved_job(given: Mapping[str, str], earlier: Job | None) -> SavedJob:

@@ -10,7 +10,12 @@ from yelpscrape.items import SearchLabel
 from yelpscrape.jobs import arguments
 from yelpscrape.jobs.arguments import argument, given_values, group
 from yelpscrape.places.geometry import Box
+from yelpscrape.places.names import split_places
+from yelpscrape.places.shape import Shape
 from yelpscrape.utils.digests import canonical_digest
+
+# The most results that Yelp lists for one search.
+CAP = 240
 
 
 @dataclass(frozen=True)
@@ -25,17 +30,31 @@ class Filters:
 class Search:
     """The arguments that may differ from one search of a run to the next."""
 
-    place: str | None = argument(None, arguments.text)
+    place: str | None = argument(None, arguments.place)
     query: str | None = argument(None, arguments.text)
     filters: Filters = group(Filters)
     radius: int | None = argument(None, arguments.distance)
     bbox: Box | None = argument(None, arguments.box)
+    within: str | None = argument(None, str)
+    nearby: bool = argument(False, arguments.flag)
     limit: int | None = argument(None, arguments.count_from(1))
     split: bool = argument(True, arguments.flag)
     sort: str = argument("recommended", arguments.one_of("recommended", "rating", "review_count"))
     details: bool = argument(False, arguments.flag)
     reviews: int = argument(0, arguments.count_from(0))
     max_age: timedelta = argument(timedelta(0), arguments.duration)
+    # What the `within` file holds.
+    shape: Shape | None = None
+
+    @property
+    def area(self) -> Box | Shape | None:
+        """The area, where it is known before any request."""
+        return self.bbox or self.shape
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether it is for Yelp's own ranking, rather than for everything in a place."""
+        return not self.split or (self.limit or CAP + 1) <= CAP
 
     @property
     def key(self) -> str:
@@ -54,6 +73,8 @@ class Search:
             list(self.bbox or ()),
         ]
         others.pop("price", None)
+        if self.shape:
+            others["within"] = self.shape
         if others:
             values.append(canonical_digest(others))
         return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
@@ -64,15 +85,21 @@ class Search:
         )
 
     def __str__(self) -> str:
-        return f"{self.query or self.filters.category} in {self.place or 'the box'}"
+        return f"{self.query or self.filters.category} in {self.place or self.within or 'the box'}"
 
     def check(self) -> None:
-        if not (self.place or self.bbox):
-            raise UserError('place is missing: add place="Austin, TX", or a bbox')
+        if not (self.place or self.area):
+            raise UserError('place is missing: add place="Austin, TX", a bbox or within')
         if not (self.query or self.filters.category):
             raise UserError('query is missing: add query="coffee", or a category')
-        if self.radius and self.bbox:
-            raise UserError("radius and bbox both give the area: keep one")
+        areas = [name for name in ("radius", "bbox", "within") if getattr(self, name)]
+        if len(areas) > 1:
+            raise UserError(f"{areas[0]} and {areas[1]} both give the area: keep one")
+        if self.place and not self.area and (self.radius or self.is_ranked):
+            places = split_places(self.place)
+            if len(places) > 1 or len(places[0].postcodes) > 1:
+                reason = "a radius" if self.radius else "Yelp's own ranking"
+                raise UserError(f"{reason} is for one place: put each on a row of a searches file")
         if self.max_age and not self.details:
             raise UserError("max_age reuses details: add details=true")
 

@@ -9,6 +9,7 @@ from yelpscrape import signals
 from yelpscrape.component import RunComponent, Stopped, attempts, is_ours
 from yelpscrape.errors import Outcome
 from yelpscrape.middlewares.archive import ask_again, kept_headers, may_ask_again
+from yelpscrape.runs import notes
 from yelpscrape.runs.report import Failure
 
 
@@ -31,5 +32,7 @@ class RefusalMiddleware(RunComponent):
         if reason.outcome is Outcome.REFUSED:
             failure = Failure(request.url, reason.cause, response.status, attempts(request))
             signals.report_failure(self.crawler, failure)
+        else:
+            self.run.archive.write(notes.QUOTA_SPENT, True)
         self.run.stop.request(reason)
         raise Stopped

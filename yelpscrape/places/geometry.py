@@ -49,6 +49,10 @@ class Box(NamedTuple):
         latitude, longitude = point
         return self.west <= longitude <= self.east and self.south <= latitude <= self.north
 
+    def joined(self, other: "Box") -> "Box":
+        """The box around both."""
+        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
     def halves(self) -> tuple["Box", "Box"]:
         """Cut across the longer side."""
         width, height = self.size

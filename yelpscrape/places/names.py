@@ -1,17 +1,12 @@
-"""Whether Yelp answered for the place that was typed, and which businesses belong to it."""
+"""Reading a typed place: its names, the state or country after them, and a postcode."""
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable
-from difflib import SequenceMatcher
-from functools import lru_cache
-from typing import NamedTuple, Protocol
+from functools import cache, lru_cache
+from typing import NamedTuple
 
-from yelpscrape.errors import UnknownPlace
-from yelpscrape.items import RawFields
-
-STATES = """AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Colorado,
+# Listed here, so that a search that needs no place data loads none.
+US_STATES = """AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Colorado,
     CT Connecticut, DE Delaware, DC District of Columbia, FL Florida, GA Georgia, HI Hawaii,
     ID Idaho, IL Illinois, IN Indiana, IA Iowa, KS Kansas, KY Kentucky, LA Louisiana, ME Maine,
     MD Maryland, MA Massachusetts, MI Michigan, MN Minnesota, MS Mississippi, MO Missouri,
@@ -19,136 +14,156 @@ STATES = """AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Co
     NY New York, NC North Carolina, ND North Dakota, OH Ohio, OK Oklahoma, OR Oregon,
     PA Pennsylvania, PR Puerto Rico, RI Rhode Island, SC South Carolina, SD South Dakota,
     TN Tennessee, TX Texas, UT Utah, VT Vermont, VA Virginia, WA Washington, WV West Virginia,
-    WI Wisconsin, WY Wyoming, AB Alberta, BC British Columbia, MB Manitoba, NB New Brunswick,
+    WI Wisconsin, WY Wyoming, GU Guam, VI Virgin Islands"""
+PROVINCES = """AB Alberta, BC British Columbia, MB Manitoba, NB New Brunswick,
     NL Newfoundland and Labrador, NS Nova Scotia, NT Northwest Territories, NU Nunavut,
     ON Ontario, PE Prince Edward Island, QC Quebec, SK Saskatchewan, YT Yukon"""
-COUNTRIES = """AR Argentina, AU Australia, AT Austria, BE Belgium, BR Brazil, CA Canada, CL Chile,
-    CZ Czechia, CZ Czech Republic, DK Denmark, FI Finland, FR France, DE Germany, HK Hong Kong,
-    IE Ireland, IT Italy, JP Japan, MY Malaysia, MX Mexico, NL Netherlands, NZ New Zealand,
-    NO Norway, PH Philippines, PL Poland, PT Portugal, SG Singapore, ES Spain, SE Sweden,
-    CH Switzerland, TW Taiwan, TR Turkey, GB United Kingdom, GB UK, GB England, GB Scotland,
-    GB Wales, US United States, US USA"""
+# Yelp gives a territory's own code as its country.
+US_COUNTRIES = frozenset({"US", "PR", "GU", "VI"})
+# Everyday names that ISO 3166 lacks, and the one that is typed most.
+COUNTRY_NAMES = {
+    **dict.fromkeys(("us", "usa", "united states", "america"), "US"),
+    **dict.fromkeys(("uk", "england", "scotland", "wales", "northern ireland"), "GB"),
+    "turkey": "TR",
+    "holland": "NL",
+}
 SHORT_FORMS = {"saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt"}
-# A few rows from across a border prove nothing about where Yelp looked.
-TELLING_ROWS = 5
-SIZABLE_SHARE = 0.1
+DIRECTIONS = {"n": "north", "s": "south", "e": "east", "w": "west"}
+# Digits, as in most countries; or the Canadian, British and Dutch forms.
+POSTCODE = re.compile(
+    r"(?i)(?:^|(?<=[\s,]))"
+    r"(\d{4} ?[a-z]{2}|\d{3,7}(?:[- ]\d{2,4})?|\d\d-\d{3}"
+    r"|[a-z]\d[a-z](?: ?\d[a-z]\d)?|[a-z]{1,2}\d[a-z\d]?(?: ?\d[a-z]{2})?)"
+    r"(?=\s*(?:,|$))"
+)
+ZIP_CODE = re.compile(r"(\d{5})(?:-\d{4})?")
 
 
-class Place(NamedTuple):
-    city: str | None
-    state: str | None
-    country: str | None
+class TypedPlace(NamedTuple):
+    text: str
+    # In plain form, the narrowest first.
+    names: tuple[str, ...]
+    # The code of each state or country that was typed. One such as CA may be either.
+    codes: tuple[str, ...]
+    postcodes: tuple[str, ...]
 
-    def __str__(self) -> str:
-        return ", ".join(part for part in (self.city, self.state or self.country) if part)
+    @property
+    def state(self) -> str | None:
+        """The US state, if nothing that was typed says that it is elsewhere."""
+        states = [code for code in self.codes if code != "US"]
+        return states[0] if len(states) == 1 and states[0] in state_names() else None
+
+    @property
+    def may_be_in_us(self) -> bool:
+        return bool(self.state) or set(self.codes) <= {"US"}
+
+    @property
+    def is_street_address(self) -> bool:
+        return bool(self.names and re.match(r"\d+\w? \w+ \w", self.names[0]))
+
+    @property
+    def for_yelp(self) -> str:
+        """Yelp takes one place, so a list of postcodes goes by its first."""
+        return self.postcodes[0] if len(self.postcodes) > 1 else self.text
 
 
-class Page(Protocol):
-    """What an answer to a search by name shows of the place."""
-
-    rows: list[RawFields]
-    place: Place | None
-
-
-@lru_cache(4_096)
+@lru_cache(8_192)
 def plain(name: str) -> str:
-    """A name without its case, accents and punctuation."""
-    letters = "".join(
-        c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c)
-    )
-    words = re.findall(r"\w+", letters.casefold().replace(".", "").replace("'", ""))
-    return " ".join(SHORT_FORMS.get(word, word) for word in words)
+    """A name without its case, accents and punctuation, and with one form of Saint or North."""
+    decomposed = unicodedata.normalize("NFKD", name)
+    letters = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+    words = re.findall(r"\w+", re.sub(r"\.(?=\w\w)", " ", letters.casefold()).translate(_UNWRITTEN))
+    if len(words) > 1:
+        words[0] = DIRECTIONS.get(words[0], words[0])
+    return " ".join(SHORT_FORMS.get(word, word) for word in words).removeprefix("the ")
 
 
-def _codes() -> dict[str, str]:
-    entries = [entry.split(maxsplit=1) for entry in f"{STATES},{COUNTRIES}".split(",")]
-    return {plain(form): code for code, name in entries for form in (code, name)}
+_UNWRITTEN = str.maketrans("", "", ".'’")
 
 
-def _split(typed: str) -> tuple[list[str], dict[str, str]]:
-    """The names in a typed place, and the code of each state or country that follows them."""
-    codes = _codes()
-    parts = [plain(re.sub(r"\b\d[\d-]*\s*$", "", part)) for part in typed.split(",")]
-    words = parts[0].split()
-    if len(parts) == 1:
-        # "Portland ME" and "Portland Maine"; but "New York" is a name, not a state alone.
-        for cut in range(1, len(words)):
-            if " ".join(words[cut:]) in codes and parts[0] not in codes:
-                parts = [" ".join(words[:cut]), " ".join(words[cut:])]
-                break
-    return parts, {part: codes[part] for part in parts[1:] if part in codes}
+def plain_postcode(postcode: str) -> str:
+    zip_code = ZIP_CODE.fullmatch(postcode.strip())
+    return zip_code[1] if zip_code else re.sub(r"\W", "", postcode).upper()
 
 
-def _place_of(row: RawFields) -> Place:
-    return Place(*(value if isinstance(value := row.get(f), str) else None for f in Place._fields))
+def _listed(table: str) -> dict[str, str]:
+    return {entry.strip()[:2]: entry.strip()[3:] for entry in table.split(",")}
 
 
-def resolved(typed: str, page: Page) -> str | None:
-    """The place that Yelp names; failing that, where the page's businesses are."""
-    if page.place:
-        return str(page.place)
-    counts = Counter(place for place in map(_place_of, page.rows) if place.city)
-    names = _split(typed)[0]
-    best = max(counts, key=lambda p: (plain(p.city or "") in names, counts[p]), default=None)
-    return best and str(best)
+@cache
+def state_names() -> dict[str, str]:
+    """Of the US, by code."""
+    return _listed(US_STATES)
 
 
-def check(typed: str, page: Page) -> None:
-    names, regions = _split(typed)
-    shown = [page.place] if page.place else [p for p in map(_place_of, page.rows) if p.state]
-    if not shown or any(plain(place.city or "") == plain(typed) for place in shown):
-        return
-
-    def agrees(place: Place) -> bool:
-        known = (place.state, place.country)
-        # A code can be a state's or a country's, and a page may name only one of the two.
-        return all(
-            code in known
-            or name == plain(place.city or "")
-            or not place.state
-            or (not place.country and f"{code} " in COUNTRIES and f"{code} " not in STATES)
-            for name, code in regions.items()
-        )
-
-    same_name = any(plain(place.city or "") == names[0] for place in shown)
-    telling = page.place or same_name or len(shown) >= TELLING_ROWS
-    if (telling and not any(map(agrees, shown))) or _another_town(names, regions, page):
-        raise UnknownPlace(f"Yelp took {typed!r} for {resolved(typed, page)}")
+@cache
+def state_codes() -> dict[str, str]:
+    """Of the US and Canada, by plain name and by plain code."""
+    listed = state_names() | _listed(PROVINCES)
+    return {plain(form): code for code, name in listed.items() for form in (code, name)}
 
 
-def _another_town(names: list[str], regions: dict[str, str], page: Page) -> bool:
-    """Whether "Town, ST" came back as a town of another name, with no trace of the one typed."""
-    town = names[0]
-    if not (page.place and page.place.city and page.place.country in ("US", "CA")):
-        return False
-    if len(names) != 2 or not regions or len(town) <= 4 or re.search(r"\d| county$", town):
-        return False
-    traces = [page.place.city]
-    for row in page.rows:
-        traces += [str(row.get(field)) for field in ("city", "neighborhoods", "service_area")]
-    return not any(
-        town in trace
-        or f" {trace} " in f" {town} "
-        or SequenceMatcher(None, town, trace).ratio() > 0.75
-        for trace in map(plain, traces)
-    )
+@cache
+def _country_codes() -> dict[str, str]:
+    import pycountry
+
+    forms = ("alpha_2", "name", "common_name", "official_name")
+    return {
+        plain(name): country.alpha_2
+        for country in pycountry.countries
+        for form in forms
+        if (name := getattr(country, form, None))
+    }
 
 
-def membership(typed: str, page: Page) -> Callable[[RawFields], bool]:
-    """A test of whether a business is in the place: by its postcode, or by its town."""
-    for code in re.findall(r"\b\d{4,5}\b", typed)[-1:]:
-        if any(row.get("postal_code") == code for row in page.rows):
-            return lambda row: row.get("postal_code") == code
+def code_of(name: str) -> str | None:
+    """The code of the state or country that has this plain name."""
+    return state_codes().get(name) or COUNTRY_NAMES.get(name) or _country_codes().get(name)
 
-    def town(row: RawFields) -> tuple[str, str | None]:
-        place = _place_of(row)
-        return plain(place.city or ""), place.state
 
-    names, regions = _split(typed)
-    counts = Counter(map(town, page.rows))
-    named = {each for each in counts if each[0] and each[0] in names}
-    towns = {each for each in named if each[1] in regions.values()} or named
-    # A county or a district is named in no address, so it is the towns that Yelp shows for it.
-    least = min(SIZABLE_SHARE * len(page.rows), max(counts.values(), default=0))
-    towns = towns or {each for each in counts if counts[each] >= least}
-    return lambda row: town(row) in towns
+def split_places(text: str) -> list[TypedPlace]:
+    parts = dict.fromkeys(part.strip() for part in text.split(";"))
+    return [read_place(part) for part in parts if part]
+
+
+def read_place(text: str) -> TypedPlace:
+    if re.fullmatch(rf"(?:{ZIP_CODE.pattern}[\s,]*)+", text):
+        return TypedPlace(text, (), (), tuple(ZIP_CODE.findall(text)))
+    # What follows a street's name, as in "Highway 101", is no postcode.
+    found = [m for m in POSTCODE.finditer(text) if _may_be_postcode(text[: m.start()], m[1])]
+    rest = text
+    for match in reversed(found):
+        rest = rest[: match.start()] + rest[match.end() :]
+    names = [name for name in map(plain, rest.split(",")) if name]
+    if len(names) == 1 and names[0] not in state_codes():
+        names = _split_off_region(names[0])
+    codes: list[str] = []
+    # The first name is the place itself, unless a postcode is.
+    while len(names) > (not found) and len(codes) < 2 and (code := code_of(names[-1])):
+        codes.insert(0, code)
+        names.pop()
+        # In "Georgetown, Washington, DC", the name before the state is a town's.
+        if code in state_names() and code != "CA":
+            break
+        if names and code == "CA" and state_codes().get(names[-1]) not in _listed(PROVINCES):
+            break
+    return TypedPlace(text, tuple(names), tuple(codes), tuple(plain_postcode(m[1]) for m in found))
+
+
+def _may_be_postcode(before: str, candidate: str) -> bool:
+    is_short = len(candidate) < 4 or (len(candidate) == 4 and candidate.isdigit())
+    last_part = plain(before.rpartition(",")[2])
+    return not (is_short and last_part) or bool(code_of(last_part)) or "," in before
+
+
+def _split_off_region(name: str) -> list[str]:
+    """ "Portland ME" and "Portland Maine" lack only their comma."""
+    words = name.split()
+    for cut in range(1, len(words)):
+        town, region = " ".join(words[:cut]), " ".join(words[cut:])
+        # "Port Washington", "West New York" and "New Zealand" are names.
+        if town not in ("port", "ft", "mt", "new", "west", "east", "north", "south") and code_of(
+            region
+        ):
+            return [town, region]
+    return [name]

@@ -90,6 +90,8 @@ class City:
     shops: list[Shop]
     state: str = "TX"
     country: str = "US"
+    # What a search by name covers, neighbours and all. Without it, that lists the city's own.
+    named_area: Box | None = None
 
     @property
     def place(self) -> str:

@@ -2,14 +2,28 @@
 
 from collections.abc import Callable
 from math import cos, radians
+from typing import NamedTuple
 
 import numpy as np
 
 from yelpscrape.places.geometry import METRES_PER_DEGREE, Area, Box
 from yelpscrape.practice.city import City, Shop
 
-# The half-side of the searched square as a multiple of the radius; None is a true circle.
-FOOTPRINTS = {"circle": None, "square": 1.0, "wide-square": 1.5}
+
+class Covered(NamedTuple):
+    """What a search covers: a square or a circle, whose half-side is `scale` times the radius."""
+
+    square: bool
+    scale: float
+
+
+# Each takes the radius, and how many businesses lie within it.
+FootprintRule = Callable[[int, int], Covered]
+FOOTPRINTS: dict[str, FootprintRule] = {
+    "circle": lambda _radius, _matches: Covered(False, 1.0),
+    "square": lambda _radius, _matches: Covered(True, 1.0),
+    "wide-square": lambda _radius, _matches: Covered(True, 1.5),
+}
 TOTALS: dict[str, Callable[[int], int]] = {
     "honest": lambda total: total,
     "rounded": lambda total: round(total, -2) if total > 1_000 else total,
@@ -21,9 +35,9 @@ TOTALS: dict[str, Callable[[int], int]] = {
 class Finder:
     """An index of one city. Build another after changing the city's shops."""
 
-    def __init__(self, city: City, footprint: str = "square") -> None:
+    def __init__(self, city: City, footprint: str | FootprintRule = "square") -> None:
         self.city = city
-        self.half_side = FOOTPRINTS[footprint]
+        self.footprint = FOOTPRINTS[footprint] if isinstance(footprint, str) else footprint
         shops = self.shops = list(city.shops)
         nowhere = (np.nan, np.nan)
         spots = np.array([s.serves or s.position or nowhere for s in shops]).reshape(-1, 2)
@@ -44,16 +58,18 @@ class Finder:
         centre = (area or self.city).centre
         east = (self.longitudes - centre.longitude) * cos(radians(centre.latitude))
         north = self.latitudes - centre.latitude
+        area = area or self.city.named_area
         if area is None:
             inside = self.local
         elif isinstance(area, Box):
             inside = (self.longitudes >= area.west) & (self.longitudes <= area.east)
             inside &= (self.latitudes >= area.south) & (self.latitudes <= area.north)
-        elif self.half_side:
-            reach = area.radius * self.half_side / METRES_PER_DEGREE
-            inside = (abs(east) <= reach) & (abs(north) <= reach)
         else:
-            inside = east**2 + north**2 <= (area.radius / METRES_PER_DEGREE) ** 2
+            radii = np.hypot(east, north) * METRES_PER_DEGREE / area.radius
+            square, scale = self.footprint(area.radius, int((radii <= 1).sum()))
+            if square:
+                radii = np.maximum(abs(east), abs(north)) * METRES_PER_DEGREE / area.radius
+            inside = radii <= scale
         found = np.flatnonzero(inside | self.everywhere)
         if price:
             found = found[np.isin(self.prices[found], price)]

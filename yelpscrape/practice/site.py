@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Area, Box, Circle
 from yelpscrape.practice import api, web
 from yelpscrape.practice.city import City, Shop, invent_review
-from yelpscrape.practice.finder import TOTALS, Finder
+from yelpscrape.practice.finder import TOTALS, Finder, FootprintRule
 from yelpscrape.practice.http import Reply, Server, Visit
-from yelpscrape.sources.pages import CAP, MAX_RADIUS
+from yelpscrape.sources.pages import MAX_RADIUS
 
 KEY = "practice" * 16
 
@@ -17,7 +18,7 @@ KEY = "practice" * 16
 class PracticeYelp:
     cities: list[City]
     layout: str = web.LAYOUTS[-1]
-    footprint: str = "square"
+    footprint: str | FootprintRule = "square"
     totals: str = "honest"
     robots: str = "User-agent: *\nAllow: /\n"
     has_reviews: bool = True

@@ -95,6 +95,11 @@ def search_page(
         markers = [
             {"resourceId": s.id, "location": s.position and s.position._asdict()} for s in shops
         ]
+        # The map follows the page's rows, so its bounds are not the place's.
+        if spots := [shop.position for shop in shops if shop.position and not shop.serves]:
+            latitudes, longitudes = zip(*spots, strict=True)
+            west, east = min(longitudes) - 1e-3, max(longitudes) + 1e-3
+            south, north = min(latitudes) - 1e-3, max(latitudes) + 1e-3
         geobox = {
             "southWest": {"latitude": south, "longitude": west},
             "northEast": {"latitude": north, "longitude": east},

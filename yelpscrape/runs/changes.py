@@ -9,7 +9,7 @@ from msgspec import Struct
 from yelpscrape.errors import Outcome
 from yelpscrape.items import FIELDS, SIGHTING_FIELDS
 from yelpscrape.jobs.job import LOOKUP_KEY, SAVED_KEY
-from yelpscrape.places.names import plain
+from yelpscrape.runs.extent import Extent
 from yelpscrape.runs.history import earlier_runs
 from yelpscrape.runs.report import Report, SearchReport, SearchRun
 from yelpscrape.sources.outlines import filled_in
@@ -75,6 +75,10 @@ def _changes_in(store: Store, report: Report, search: SearchReport) -> Iterator[
     run, key = report.run, search.key
     is_search = key not in (LOOKUP_KEY, SAVED_KEY)
     previous = next(_earlier(store, report, search), None) if is_search else None
+    # Only a run that listed everything shows that a business was not there yet.
+    whole = (each for each in earlier_runs(store, key, report) if each.outcome is Outcome.COMPLETE)
+    baseline = next(whole, None) if previous else None
+    extent = Extent(store, baseline.run, baseline) if baseline else None
     for batch in batches(store.sightings(run, key)):
         past: dict[str, list[Sighting]] = {s.fields["id"]: [] for s in batch}
         for sighting in store.sightings_of(previous.run, key, past) if previous else ():
@@ -95,7 +99,8 @@ def _changes_in(store: Store, report: Report, search: SearchReport) -> Iterator[
                 if all(sighting.moved_to != now.moved_to for sighting in before):
                     yield _change(now, ChangeKind.MOVED, "id", now.fields["id"], now.moved_to)
             elif previous and all(sighting.search["key"] != key for sighting in before):
-                yield _change(now, ChangeKind.NEW)
+                if extent and extent.holds(now, search.scope):
+                    yield _change(now, ChangeKind.NEW)
             elif before:
                 yield from _differences(before, now)
     if previous and search.outcome is Outcome.COMPLETE:
@@ -104,13 +109,12 @@ def _changes_in(store: Store, report: Report, search: SearchReport) -> Iterator[
 
 def _not_seen(store: Store, report: Report, search: SearchReport) -> Iterator[Change]:
     accounted = store.seen_ids(report.run, search.key)
+    extent = Extent(store, report.run, search)
     for earlier in _earlier(store, report, search):
         missing = sorted(store.seen_ids(earlier.run, search.key) - accounted)
         accounted.update(missing)
         for sighting in store.sightings_of(earlier.run, search.key, missing):
-            # A neighbouring town's businesses turn up only where a cell happens to overlap it.
-            town = plain(sighting.fields.get("city") or "")
-            if not sighting.moved_to and town in (search.towns or [town]):
+            if not sighting.moved_to and extent.holds(sighting, earlier.scope):
                 yield _change(sighting, ChangeKind.NOT_SEEN)
         if earlier.outcome is Outcome.COMPLETE:
             return

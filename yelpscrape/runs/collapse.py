@@ -10,12 +10,19 @@ WATCHED = ("rating", "review_count", "categories")
 SMALLEST = 10
 
 
+def _asks_the_same(one: SearchReport, other: SearchReport) -> bool:
+    # Format 1 recorded no scope, and for an area it needs none.
+    same_scope = one.scope == other.scope or not (one.scope or one.towns or other.nearby)
+    return same_scope and (one.reach, one.keeps_nearby) == (other.reach, other.keeps_nearby)
+
+
 def collapse(now: SearchReport, earlier: Iterable[SearchRun]) -> str | None:
     """Compares with the last run that read everything, even one that collapsed itself.
 
     So a second run that agrees is accepted.
     """
-    before = next((run for run in earlier if run.read_all and run.reach == now.reach), None)
+    comparable = (run for run in earlier if run.read_all and _asks_the_same(run, now))
+    before = next(comparable, None)
     if not before or before.found < SMALLEST:
         return None
     since = f"run {before.run}"

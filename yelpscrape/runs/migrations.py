@@ -55,8 +55,9 @@ def _from_format_1(archive: Archive, report: Report | None) -> None:
         for business_id, details in reused.items() if search.max_age else ():
             archive.write(notes.REUSED_DETAILS, details, f"{key}/{business_id}")
         circles = list(archive.read_all(CIRCLE_OF_FORMAT_1, f"{key}/").values())
-        for number, circle in enumerate(circles):
-            archive.write(notes.CHOSEN_AREA, AreaRecord.of(circle), f"{key}/{number:08}")
+        areas: list[Area] = [*circles, *_boxes(search, queries, report)]
+        for number, area in enumerate(areas):
+            archive.write(notes.CHOSEN_AREA, AreaRecord.of(area), f"{key}/0/{number:08}")
         if key in ended:
             own = [query for query in queries if query.belongs_to(search, ended[key], circles)]
             if finished := _finished(search, ended[key], own):
@@ -70,6 +71,24 @@ def _job(old: JobOfFormat1) -> AnyJob:
     if old.businesses:
         return LookupJob(arguments=old.arguments, source=old.source, businesses=old.businesses)
     return SearchJob(arguments=old.arguments, source=old.source, rows=old.rows)
+
+
+def _boxes(search: Search, queries: "list[SearchAddress]", report: Report | None) -> list[Box]:
+    known = {each.key: each.area for each in report.searches} if report else {}
+    whole = known.get(search.key)
+    boxes = {
+        query.area: None
+        for query in queries
+        if isinstance(query.area, Box)
+        and (query.place, query.query) == (search.place, search.query)
+        and (query.category, query.prices) == (search.filters.category, search.filters.price)
+        and (
+            _lies_in(query.area, whole.area.bounds) if whole else not (search.bbox or search.radius)
+        )
+    }
+    # A box's address is rounded outward, so one that is just inside it gives the same address.
+    nudge = 4e-7
+    return [Box(b.west + nudge, b.south + nudge, b.east - nudge, b.north - nudge) for b in boxes]
 
 
 def _ended_searches(report: Report) -> dict[str, SearchReport]:
@@ -168,4 +187,4 @@ def _finished(
     if report.outcome.is_good:
         coverage.limited = report.outcome == "limited"
     area = AreaRecord.of(search.bbox) if search.bbox else report.area if search.radius else None
-    return notes.FinishedSearch(pages, area, report.found, coverage)
+    return notes.FinishedSearch(pages, report.found, coverage, areas=[area] if area else [])

@@ -3,10 +3,12 @@
 from msgspec import Struct
 
 from yelpscrape.coverage.outcome import Coverage
+from yelpscrape.coverage.pager import Receipts
 from yelpscrape.coverage.results import TakenPage
 from yelpscrape.items import RawFields
 from yelpscrape.jobs.job import AnyJob
 from yelpscrape.places.geometry import AreaRecord
+from yelpscrape.places.membership import Membership
 from yelpscrape.runs.archive import Note
 
 
@@ -18,10 +20,18 @@ class FinishedSearch(Struct):
 
     # Their `url` is an address in the archive.
     pages: list[TakenPage]
-    # Results outside it were left out.
-    area: AreaRecord | None
     found: int
     coverage: Coverage
+    # Its scope, but for a shape, which the job holds.
+    areas: list[AreaRecord] = []
+    places: list[Membership] = []
+    keeps_all: bool = False
+
+
+class JournalStart(Struct):
+    plan_version: int
+    # How many of the chosen areas were there when that version took the search over.
+    inherited: int
 
 
 class ReusedDetails(Struct, omit_defaults=True):
@@ -42,11 +52,18 @@ STARTED_AT: Note[str] = Note("started_at", str)
 HOST: Note[str] = Note("host", str)
 SAVED_FILES: Note[list[str]] = Note("files", list[str])
 PLAN_LACKS_REVIEWS: Note[bool] = Note("plan_lacks_reviews", bool)
+# Whether the last attempt ended for the day's quota, and when each attempt after such a one began.
+QUOTA_SPENT: Note[bool] = Note("quota_spent", bool)
+NEW_DAYS: Note[list[str]] = Note("new_days", list[str])
 # By a feed's path: the offsets between which this run added to it.
 FEED_EXTENT: Note[tuple[int, int]] = Note("feed/", tuple[int, int])
 # By search key.
 FINISHED_SEARCH: Note[FinishedSearch] = Note("finished/", FinishedSearch)
-# By search key and number: each area that the plan chose.
+# By search key: the responses that a resume must fetch again.
+DOUBTED: Note[Receipts] = Note("doubted/", Receipts)
+# By search key and place number.
+JOURNAL_START: Note[JournalStart] = Note("journal/", JournalStart)
+# By search key, place number and its own number: each area that the plan chose.
 CHOSEN_AREA: Note[AreaRecord] = Note("area/", AreaRecord)
 # By search key and business id.
 REUSED_DETAILS: Note[ReusedDetails] = Note("reused/", ReusedDetails)

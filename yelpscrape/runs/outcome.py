@@ -7,17 +7,20 @@ from yelpscrape import __version__
 from yelpscrape.coverage.outcome import CellState
 from yelpscrape.errors import Outcome, Problem
 from yelpscrape.items import timestamp
+from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import AreaRecord
 from yelpscrape.runs import notes
 from yelpscrape.runs.report import FORMAT, Report, SearchReport
 from yelpscrape.runs.run import Run, SearchState
 from yelpscrape.runs.tally import Tally
-from yelpscrape.sources.pages import CAP
 from yelpscrape.utils.redaction import scrub
 from yelpscrape.utils.text import counted, printable
 
 MOST_CAUSES = 3
-CHECK_PLACE = "Check the spelling, name the place in full (district, town, state), or give a bbox."
+CHECK_PLACE = (
+    "Check the spelling, name the place in full (district, town, state or country), or give a "
+    "radius, bbox or within."
+)
 UNFINISHED = "the run was killed before it could finish"
 
 
@@ -100,7 +103,12 @@ def _search_report(run: Run, state: SearchState, tally: Tally) -> SearchReport:
         cause=problems[0].cause if problems else None,
         found=counts.found,
         total=coverage.total,
-        outside=state.outside,
+        outside=state.left_out if state.search.area or state.search.radius else 0,
+        nearby=state.left_out,
+        keeps_nearby=state.search.nearby,
+        understood_as=coverage.understood_as,
+        scope=coverage.scope,
+        check=coverage.check,
         area=coverage.area,
         towns=coverage.towns,
         square=coverage.square,

@@ -5,7 +5,7 @@ A field that is added needs a default, which then stands in the reports of earli
 
 from msgspec import Struct, field
 
-from yelpscrape.coverage.outcome import CellRecord
+from yelpscrape.coverage.outcome import CellRecord, CheckFigures
 from yelpscrape.errors import Outcome
 from yelpscrape.items import SourceName
 from yelpscrape.places.geometry import AreaRecord
@@ -76,6 +76,13 @@ class SearchReport(Struct, kw_only=True):
     reach: tuple[int | None, bool]
     # How many businesses have each field that is watched for a collapse.
     filled: dict[str, int]
+    understood_as: str | None = None
+    # How many businesses were left out for lying outside the place or the area.
+    nearby: int = 0
+    keeps_nearby: bool = False
+    # Equal for two runs that took the same businesses to be in the place.
+    scope: str | None = None
+    check: CheckFigures | None = None
 
 
 class SearchRun(SearchReport, kw_only=True):

@@ -31,7 +31,7 @@ class SearchState:
     finished: bool = False
     # Why Yelp would not do the search.
     refusal: str | None = None
-    outside: int = 0
+    left_out: int = 0
     coverage: Coverage = field(default_factory=Coverage)
     # An estimate.
     requests_left: int = 0

@@ -52,15 +52,22 @@ def summary(report: Report, most: int | None = 3) -> str:
 def _searches(searches: list[SearchReport], most: int | None) -> list[str]:
     named = [search for search in searches if search.query or search.category]
     named.sort(key=lambda search: search.outcome.is_good)
-    lines = []
-    for search in named[: most and 2 * most]:
+    lines, shown = [], named[: most and 2 * most]
+    for search in shown:
         place = search.resolved_place or search.place or "the box"
-        outside = f", {search.outside:,} outside the area left out" if search.outside else ""
+        kind = "outside the area" if search.outside else "nearby"
+        left_out = search.outside or search.nearby
+        outside = f", {left_out:,} {kind} left out" if left_out else ""
         cause = f" ({search.cause})" if search.cause and len(named) > 1 else ""
         lines.append(
             f"  {search.query or search.category} in {place}: "
             f"{search.outcome}{cause}, {search.found:,} found{outside}"
         )
-    if len(named) > len(lines):
-        lines.append(f"  and {counted(len(named) - len(lines), 'more search')}")
+        if search.understood_as:
+            lines.append(f"    Understood as {search.understood_as}")
+        if check := search.check:
+            seen = f"{check.seen:,} seen in other answers, {check.missed:,} of them missed at first"
+            lines.append(f"    Checked with {counted(check.requests, 'probe')}: {seen}")
+    if len(named) > len(shown):
+        lines.append(f"  and {counted(len(named) - len(shown), 'more search')}")
     return lines

@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 
 from yelpscrape.errors import Outcome, StopReason, UnknownPlace, Unreadable
 from yelpscrape.items import RawFields, Span, timestamp
-from yelpscrape.jobs.search import Search
+from yelpscrape.jobs.search import CAP, Search
 from yelpscrape.places.geometry import Circle, position
 from yelpscrape.sources.base import Source
-from yelpscrape.sources.pages import CAP, MAX_RADIUS, BusinessDetails, Moved, Page, PageQuery
+from yelpscrape.sources.pages import MAX_RADIUS, BusinessDetails, Moved, Page, PageQuery
 from yelpscrape.sources.reading import (
     DAY,
     Json,
@@ -46,12 +46,13 @@ class ApiSource(Source):
     sorts = ("review_count", "rating", "recommended", "distance")
     max_radius = MAX_RADIUS
     ignores_unknown_category = True
+    lists_whole_addresses = True
     reviews_per_page = None
     has_whole_reviews = False
     listing_outlines = details_outlines = ("attributes",)
 
     def search_url(self, search: Search, query: PageQuery) -> str:
-        where: dict[str, object] = {"location": search.place, "radius": query.radius}
+        where: dict[str, object] = {"location": query.place or search.place, "radius": query.radius}
         if isinstance(query.area, Circle):
             where = query.area._asdict()
         parameters = {

@@ -24,6 +24,8 @@ class Source(ABC):
     # In metres, where a search takes a centre and a radius. None where it takes a box.
     max_radius: ClassVar[int | None]
     ignores_unknown_category: ClassVar[bool]
+    # Whether a listing has its postcode and position, or only the details do.
+    lists_whole_addresses: ClassVar[bool]
 
     # Where reviews are on the business's own page. None where they take one request of their own.
     reviews_per_page: ClassVar[int | None]

@@ -1,16 +1,17 @@
 """What a source is asked for, and what it reads from the answer."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from yelpscrape.items import RawFields
 from yelpscrape.jobs.search import Filters
+from yelpscrape.places.answers import Place
 from yelpscrape.places.geometry import Area, Box, Point
-from yelpscrape.places.names import Place
 
-CAP = 240
 # The API's largest search radius, in metres.
 MAX_RADIUS = 40_000
+STILL = timedelta(hours=1)
 
 
 class PageQuery(NamedTuple):
@@ -23,6 +24,11 @@ class PageQuery(NamedTuple):
     radius: int | None = None
     # The first page of a whole search, which must show rows or say that there are none.
     opening: bool = False
+    # Which of the search's places, if not all of its text.
+    place: str | None = None
+    # Asked only in case: a page past the total, or a name whose ground is known already. Yelp's
+    # refusal then counts as a page with no results.
+    optional: bool = False
 
 
 @dataclass
@@ -41,6 +47,19 @@ class Page:
     country: str | None = None
     url: str = ""
     fetched_at: str = ""
+    # How many times the run had waited for a new day's quota by then.
+    day: int = 0
+    # A later page may lack the total that the first gave.
+    has_total: bool = True
+
+    def is_as_fresh_as(self, other: "Page") -> bool:
+        """Whether Yelp's listings can be taken to have stood still between the two."""
+        if self.day != other.day:
+            return False
+        if not (self.fetched_at and other.fetched_at):
+            return True
+        times = [datetime.fromisoformat(page.fetched_at) for page in (self, other)]
+        return abs(times[0] - times[1]) < STILL
 
     @property
     def ids(self) -> list[str]:

@@ -135,4 +135,7 @@ def without_blanks(fields: RawFields) -> RawFields:
     kept = {name: value for name, value in fields.items() if value is not None}
     if kept.get("rating") == 0:
         kept["rating"] = None
+    # Yelp puts some businesses whose position it lacks at 0, 0.
+    if kept.get("latitude") == kept.get("longitude") == 0:
+        del kept["latitude"], kept["longitude"]
     return kept

@@ -107,6 +107,12 @@ class Store:
             pending = {key: pending[key] for key in stale}
         raise StoreError(f"can't write to {self.description}: other writers keep changing it")
 
+    def drop_superseded(self, run: str, search: str, ledger: dict[str, str]) -> None:
+        """Delete what an earlier attempt at the search listed, and its last attempt did not."""
+        keys = self.driver.ids("sightings", f"{run}/{search}/")
+        for batch in batches(key for key in keys if key.removeprefix(f"{run}/") not in ledger):
+            self.driver.delete("sightings", batch)
+
     def save_ledger(self, run: str, entries: dict[str, str]) -> None:
         """What the run scraped, kept apart from the documents so that their loss shows."""
         pages = list(batches(entries.items(), 20_000)) or [[]]

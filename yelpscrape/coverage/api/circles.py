@@ -1,133 +1,224 @@
-"""Covering an area on the API, where a search takes a centre and a radius.
+"""Covering ground on the API, where a search takes a centre and a radius.
 
 Each search is put where it should come out just under the cap. One that is capped all the same
-costs one call, and its page is a sample of where the businesses are. Guesses only ever cost calls:
-ground counts as read once a search over it was read to its end.
+costs one call, and its page is a sample of where the businesses are. A wrong guess only costs
+calls: ground counts as read once a search over it was read to its end.
 """
 
-from collections.abc import Callable
-from itertools import count
+from dataclasses import replace
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
+from yelpscrape.coverage.api import growth
+from yelpscrape.coverage.api.claims import TELLING_RADIUS, Claims, Searched
 from yelpscrape.coverage.api.density import DensityEstimate, Indexes, Points
-from yelpscrape.coverage.api.footprint import WIDEST, Floats, FootprintEvidence
+from yelpscrape.coverage.api.footprint import WIDEST, Floats, Footprint
 from yelpscrape.coverage.api.ground import Ground
-from yelpscrape.coverage.api.outskirts import Outskirts
-from yelpscrape.coverage.api.placement import Limits, place
+from yelpscrape.coverage.api.placement import Limits, anchor_of, place
+from yelpscrape.coverage.api.witnesses import Witnesses
 from yelpscrape.coverage.outcome import Cell, CellState
-from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Steps
+from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Reading, Steps, receipts_of
+from yelpscrape.coverage.results import without_storefront
+from yelpscrape.coverage.target import Target, without_outliers
 from yelpscrape.items import RawFields
-from yelpscrape.places.geometry import Circle, Point, position
-from yelpscrape.sources.pages import CAP, MAX_RADIUS, Page, PageQuery
+from yelpscrape.jobs.search import CAP
+from yelpscrape.places.geometry import Area, Circle, position
+from yelpscrape.sources.pages import MAX_RADIUS, Page, PageQuery
 
 MIN_RADIUS = 10
 # A crowd is read within this radius, so that the smallest searches around it no longer touch it.
 CROWD_RADIUS = 3 * MIN_RADIUS
-# In smaller searches, the rounding of positions could pass for a wider footprint.
-TELLING_RADIUS = 100
+# A scouting search with more results than this is only sampled.
+MOST_SCOUTED = 150
 
 
 class CircleCover:
-    """Covers the pager's area or, without one, the ground on which businesses `belong`."""
-
-    def __init__(
-        self,
-        pager: Pager,
-        query: PageQuery,
-        centre: Point,
-        belongs: Callable[[RawFields], bool] | None = None,
-    ) -> None:
-        self.pager, self.query, self.belongs = pager, query, belongs
-        self.ground = Ground(centre, (pager.results.area or Circle(*centre, 3 * MAX_RADIUS)).bounds)
-        self.density, self.evidence, self.outskirts = (
-            DensityEstimate(),
-            FootprintEvidence(),
-            Outskirts(),
-        )
-        if pager.results.area:
-            self.ground.want(self.ground.outline(pager.results.area))
+    def __init__(self, pager: Pager, query: PageQuery, target: Target, chosen: list[Area]) -> None:
+        """It follows the searches of earlier attempts in `chosen`, and adds its own to them."""
+        self.pager, self.query, self.target = pager, query, target
+        self.ground = Ground(target.outline, may_grow=bool(target.membership))
+        self.density, self.claims, self.witnesses = DensityEstimate(), Claims(), Witnesses()
+        self.earlier_probes = pager.check.requests
+        self._chosen, self._followed = chosen, 0
+        self._scouted: BaseGeometry = shapely.Polygon()
         # Results that a search has besides those on its ground: far-off ones, or an overstatement.
         self._overhead = 0.0
         self._everywhere: int | None = None
         self._crowd: Floats | None = None
-        self._misses = 0
+        self._capped_in_a_row = 0
         self._largest = float(MAX_RADIUS)
+        self._last_radius = float(MAX_RADIUS)
+        # The last claim, if it left the corner unread that its search was meant to cover.
+        self._fell_short: Footprint | None = None
 
-    def start_from_place(self, page: Page) -> bool:
-        """Sample the first page of a search by name. False if it shows nothing of the place."""
-        points = self._points([page])
-        spans = np.hypot(*points.positions.T)
-        if len(spans):
-            near = points.where(spans <= 4 * np.quantile(spans, 0.75) + 1_000)
-            self.density.add(near, self._total(page) / len(page.rows))
-        return bool(self.density.local.any())
+    @property
+    def cells(self) -> list[Cell]:
+        return [Cell(each.circle, each.state) for each in self.claims.searches if each.state]
 
-    def start_from_circle(self, circle: Circle, page: Page) -> None:
-        self._sample(circle, page, self._learn(circle, [page]))
+    @property
+    def has_more_to_follow(self) -> bool:
+        return self._followed < len(self._chosen)
 
-    def steps(self, chosen: list[Circle]) -> Steps[None]:
-        """Follows the searches of earlier attempts in `chosen`, and adds its own to them."""
-        for step in count():
-            if self.belongs:
-                self.ground.want(self.outskirts.outline(self.density))
-            if self.ground.unread.is_empty:
-                # The last word on the footprint may open ground again.
-                self.evidence.weigh()
-                self.ground.assume(self.evidence.proven)
-            if step == len(chosen):
-                if self.ground.unread.is_empty:
-                    return
-                chosen.append(self._choose())
-            weights = self.density.weights[self.density.local if self.belongs else slice(None)]
-            self.pager.unseen = float((weights - 1).sum())
-            yield from self._visit(chosen[step])
-
-    def _choose(self) -> Circle:
-        ground, footprint = self.ground, self.ground.footprint
-        least, most = MIN_RADIUS * footprint.scale, self._largest * footprint.scale
-        # Searches that try to steer around a crowd keep catching it, so it is read first.
-        if self._crowd is not None and shapely.intersects_xy(ground.unread, *self._crowd):
-            return ground.circle(self._crowd, least)
-        limits = Limits(CAP - self._overhead, least, most)
-        return ground.circle(*place(ground.unread, self.density, footprint, limits))
-
-    def _visit(self, circle: Circle) -> Steps[None]:
+    def start_from_name(self, reading: Reading) -> Steps[None]:
+        """Take in the search by name. A small town is then tried in one wide search."""
+        points = self._points(reading.pages)
+        spots = [self.ground.point(spot) for spot in points.positions]
+        near = set(without_outliers(spots))
+        points = points.where(np.array([spot in near for spot in spots], dtype=bool) | points.local)
+        weight = self._total(reading.pages[-1], reading.total) / max(len(reading.ids), 1)
+        self.density.add(points, max(weight, 1.01))
+        self.witnesses.add(points.where(points.local), reading.pages[0])
+        self.grow(points)
+        if reading.total >= CAP or not self.target.scouting_reach:
+            return
+        west, south, east, north = self.ground.wanted.bounds
+        half = np.hypot(east - west, north - south) / 2 + self.target.scouting_reach
+        centre = np.array([west + east, south + north]) / 2
+        circle = self.ground.circle(centre.round(-2), round(half, -2), Footprint())
         query = self.query._replace(area=circle)
         page = yield from self.pager.fetch(query)
-        smallest = circle.radius <= MIN_RADIUS
-        if smallest and page and page.total >= CAP:
+        first = reading.pages[0]
+        if page and page.total < CAP:
+            self._scouted = self.ground.under(circle, Footprint())
+        if page and (page.total, set(page.ids)) == (first.total, set(first.ids)):
+            # It has the results of the search by name, which are read already.
+            self.pager.check.requests += 1
+            self._record_read(query, circle, replace(reading, pages=[page, *reading.pages]))
+        else:
+            yield from self.visit(query, circle, page)
+
+    def cover(self, *, follow_all: bool = False) -> Steps[None]:
+        """Search until no wanted ground is unread."""
+        while True:
+            if self.ground.unread.is_empty or self.claims.evidence.is_due:
+                self.revise_claims()
+            if self.ground.unread.is_empty and not (follow_all and self.has_more_to_follow):
+                return
+            if not self.has_more_to_follow:
+                self._chosen.append(self._choose())
+            circle = self._chosen[self._followed]
+            assert isinstance(circle, Circle)
+            self._followed += 1
+            self._last_radius = circle.radius
+            counted = self.density.local if self.target.membership else slice(None)
+            self.pager.unseen = float((self.density.weights[counted] - 1).sum())
+
+            anchor = None if self.ground.unread.is_empty else anchor_of(self.ground.unread)
+            query = self.query._replace(area=circle)
+            yield from self.visit(query, circle, (yield from self.pager.fetch(query)))
+            last = self.claims.searches[-1]
+            if last.state and anchor is not None:
+                is_covered = shapely.intersects_xy(self.ground.read, *anchor)
+                self._fell_short = None if is_covered else last.claim
+
+    def scout(self) -> Steps[bool]:
+        """Look for detached parts of the place. Returns whether any ground is unread again."""
+        members = self.density.positions(self.density.local)
+        members = members[shapely.intersects_xy(self.ground.wanted, members)]
+        # Among many neighbours, a first page would not show one; but the gazetteer has its code.
+        is_hopeless = self.target.is_mapped and (~self.density.local).sum() >= CAP
+        reach = self.target.scouting_reach
+        if is_hopeless or not (reach and len(members)):
+            return False
+        footprint = self.claims.evidence.proven
+        seen = shapely.union(self.ground.read, self._scouted)
+        for circle in growth.scouts(self.ground, seen, members, reach, footprint):
+            self._scouted = shapely.union(self._scouted, self.ground.under(circle, footprint))
+            query = self.query._replace(area=circle)
+            page = yield from self.pager.fetch(query)
+            if page and page.total > MOST_SCOUTED:
+                self._record_sample(query, circle, [page])
+            else:
+                yield from self.visit(query, circle, page)
+        return not self.ground.unread.is_empty
+
+    def revise_claims(self, *, force: bool = False) -> None:
+        if self.claims.revise() or force:
+            self.ground.redraw([self.ground.under(c.circle, c.claim) for c in self.claims.cells])
+
+    def take_in(self, circle: Circle, pages: list[Page]) -> Points:
+        """Learn from a search's results, and return those that are not far off."""
+        points = self._points(pages)
+        offsets = self.ground.offsets(circle, points.positions)
+        evidence = self.claims.evidence
+        if circle.radius > TELLING_RADIUS:
+            evidence.add(points.positions, offsets)
+        reach = evidence.proven.scale * 1.1 if evidence.proven.square else WIDEST
+        is_near = abs(offsets).max(axis=1, initial=0) <= reach
+        self.witnesses.add(points.where(is_near), pages[0])
+        return points.where(is_near)
+
+    def visit(self, query: PageQuery, circle: Circle, page: Page | None) -> Steps[None]:
+        """Go on from a search's first page."""
+        is_smallest = circle.radius <= MIN_RADIUS
+        if is_smallest and page and page.total >= CAP:
             circle = circle._replace(radius=CROWD_RADIUS)
             query = query._replace(area=circle)
             page = yield from self.pager.fetch(query)
         if page is None:
-            self.pager.cells.append(Cell(circle, CellState.FAILED))
-            self.ground.mark_read(circle)
+            self._record(Searched(query, circle, 0, CellState.FAILED))
             return
-        points = self._learn(circle, [page])
-        mostly_strays = 2 * len(points.ids) < len(page.rows)
+        pages = [page]
         if page.total < CAP:
-            pages = yield from self.pager.read(query, page)
-            self._audit(circle, pages)
-        elif smallest or (mostly_strays and (yield from self._crowded_out(circle))):
-            pages = yield from self.pager.exhaust(query, page)
+            reading = yield from self.pager.read(query, page)
+            if not reading.hit_cap:
+                self._record_read(query, circle, reading)
+                self._allow_larger(circle, page)
+                return
+            pages = reading.pages
+        mostly_strays = self._is_mostly_strays(circle, page)
+        if is_smallest or (mostly_strays and (yield from self._crowded_out(circle))):
+            self._record_read(query, circle, (yield from self.pager.exhaust(query, page)))
+            self._allow_larger(circle, page)
+            return
+        self._record_sample(query, circle, pages)
+        self._capped_in_a_row += 1
+        # Where samples did not lead to a search that fits, only shrinking does.
+        if mostly_strays or self._capped_in_a_row > 2:
+            self._largest = circle.radius * 0.5
+        elif self._capped_in_a_row > 1:
+            self._largest = circle.radius * 0.85
+
+    def reopen(self, searched: Searched) -> None:
+        """Take back a search's claim. Smaller searches then cover its ground."""
+        searched.state = None
+        self._largest = searched.circle.radius * 0.7
+        self.revise_claims(force=True)
+
+    def _choose(self) -> Circle:
+        ground = self.ground
+        footprint = self._fell_short or self.claims.expected(self._last_radius)
+        # Searches that try to steer around a crowd keep catching it, so it is read first.
+        if self._crowd is not None and shapely.intersects_xy(ground.unread, *self._crowd):
+            return Circle(*ground.point(self._crowd), MIN_RADIUS)
+        circle = self._place(footprint)
+        if not self._fell_short and (other := self.claims.expected(circle.radius)) != footprint:
+            circle = self._place(other)
+        # A search that has been made already would only fall short again.
+        while circle in self._chosen[-50:] and circle.radius > 1:
+            circle = Circle(*ground.point(anchor_of(ground.unread)), circle.radius // 2)
+        return circle
+
+    def _place(self, footprint: Footprint) -> Circle:
+        least, most = MIN_RADIUS * footprint.scale, self._largest * footprint.scale
+        limits = Limits(CAP - self._overhead, least, most)
+        centre, half = place(self.ground.unread, self.density, footprint, limits)
+        return self.ground.circle(centre, half, footprint)
+
+    def _allow_larger(self, circle: Circle, page: Page) -> None:
+        if self._is_mostly_strays(circle, page):
+            growth_rate = 1.3
         else:
-            self._sample(circle, page, points)
-            self._misses += 1
-            # Where samples did not lead to a search that fits, only shrinking does.
-            if mostly_strays or self._misses > 1:
-                self._largest = circle.radius * (0.5 if mostly_strays or self._misses > 2 else 0.85)
-            return
-        seen = [self.density.add(found, 1) for found in (points, self._learn(circle, pages[1:]))]
-        settled = np.union1d(np.concatenate(seen), self._inside(circle))
-        self.density.weights[settled] = 1
-        if page.total < CAP:
-            extra = min(max(page.total - len(settled), 0), CROWDED_OUT)
-            self._overhead = (self._overhead + extra) / 2
-        growth = 1.3 if mostly_strays else 4 if self._misses > 2 else MAX_RADIUS
-        self._largest, self._misses = min(max(self._largest, MIN_RADIUS) * growth, MAX_RADIUS), 0
-        self.ground.mark_read(circle)
+            growth_rate = 4 if self._capped_in_a_row > 2 else MAX_RADIUS
+        self._largest = min(max(self._largest, MIN_RADIUS) * growth_rate, MAX_RADIUS)
+        self._capped_in_a_row = 0
+
+    def _is_mostly_strays(self, circle: Circle, page: Page) -> bool:
+        spots = self.ground.flat([spot for spot in map(position, page.rows) if spot])
+        reaches = abs(self.ground.offsets(circle, spots)).max(axis=1, initial=0)
+        return bool(2 * (reaches <= WIDEST).sum() < len(page.rows))
 
     def _crowded_out(self, circle: Circle) -> Steps[bool]:
         """Whether businesses that serve the whole area fill even an empty spot of it."""
@@ -137,63 +228,98 @@ class CircleCover:
             self._overhead = self._everywhere if self._everywhere < CROWDED_OUT else 0
         return self._everywhere >= CROWDED_OUT
 
-    def _points(self, pages: list[Page]) -> Points:
-        rows = {
-            row["id"]: (row, at) for page in pages for row in page.rows if (at := position(row))
-        }
-        return Points(
-            np.array(list(rows), dtype=object),
-            self.ground.flat([at for _, at in rows.values()]),
-            np.array([_reviews(row) for row, _ in rows.values()], dtype=float),
-            np.array(
-                [bool(self.belongs and self.belongs(row)) for row, _ in rows.values()], dtype=bool
-            ),
-        )
+    def _record_read(self, query: PageQuery, circle: Circle, reading: Reading) -> None:
+        points = self.take_in(circle, reading.pages)
+        searched = self._searched(query, circle, reading.pages, points, reading.state)
+        self._record(searched)
+        settled = np.union1d(self.density.add(points, 1), self._inside(circle, searched.claim))
+        self.density.weights[settled] = 1
+        self.grow(points)
+        if searched.total < CAP:
+            extra = min(max(searched.total - len(settled), 0), CROWDED_OUT)
+            self._overhead = (self._overhead + extra) / 2
 
-    def _learn(self, circle: Circle, pages: list[Page]) -> Points:
-        """Weigh the results as evidence of the footprint, and return those that are not far off."""
-        points = self._points(pages)
-        offsets = self.ground.offsets(circle, points.positions)
-        if circle.radius > TELLING_RADIUS:
-            self.evidence.add(points.positions, offsets)
-            self.ground.assume(self.evidence.proven)
-        footprint = self.ground.footprint
-        reach = footprint.scale * 1.1 if footprint.square else WIDEST
-        return points.where(abs(offsets).max(axis=1, initial=0) <= reach)
-
-    def _sample(self, circle: Circle, page: Page, points: Points) -> None:
-        weight = self._total(page) / len(page.rows)
+    def _record_sample(self, query: PageQuery, circle: Circle, pages: list[Page]) -> None:
+        rows = sum(len(page.rows) for page in pages)
+        last = next(page for page in reversed(pages) if page.rows)
+        # Pages that ran on to the cap show that the total was too low.
+        total = max(pages[0].total, CAP) if len(pages) > 1 else pages[0].total
+        weight = max(self._total(last, total) / rows, 1.01)
+        points = self.take_in(circle, pages)
+        searched = self._searched(query, circle, pages, points, None)
+        self._record(searched)
         self.density.add(points, weight)
-        self.density.spread(self._inside(circle, 1.01), weight * len(points.ids), weight)
+        footprint = self.claims.expected(circle.radius)
+        inside = self._inside(circle, footprint._replace(scale=footprint.scale * 1.01))
+        self.density.spread(inside, weight * len(points.ids), weight)
+        self.grow(points)
         spots, counts = np.unique(points.positions.round(), axis=0, return_counts=True)
         if counts.max(initial=0) >= max(10, CAP / 2 / weight):
             self._crowd = spots[counts.argmax()]
 
-    def _total(self, page: Page) -> float:
-        if page.total != CAP:
-            return page.total
+    def _searched(
+        self,
+        query: PageQuery,
+        circle: Circle,
+        pages: list[Page],
+        points: Points,
+        state: CellState | None,
+    ) -> Searched:
+        telling = points.positions[~self.claims.evidence.far_off(points.positions)]
+        return Searched(
+            query,
+            circle,
+            pages[0].total,
+            state,
+            ids={key for page in pages for key in page.ids},
+            offsets=self.ground.offsets(circle, telling),
+            stamp=replace(pages[0], rows=[]),
+            receipts=receipts_of(pages),
+        )
+
+    def _record(self, searched: Searched) -> None:
+        self.claims.add(searched)
+        if searched.state:
+            self.ground.mark_read(self.ground.under(searched.circle, searched.claim))
+
+    def grow(self, points: Points) -> None:
+        """Want the ground around these members, which the density estimate has by now."""
+        members = points.positions[points.local]
+        if not len(members):
+            return
+        if more := growth.margins(
+            self.ground, members, self.density, is_mapped=self.target.is_mapped
+        ):
+            self.ground.want(more)
+
+    def _points(self, pages: list[Page]) -> Points:
+        """A business without a storefront is found where it serves, not at its position."""
+        placed = {}
+        for page in pages:
+            for row, roams in zip(page.rows, without_storefront(page), strict=True):
+                if not roams and (spot := position(row)):
+                    placed[row["id"]] = row, spot
+        rows = [row for row, _ in placed.values()]
+        membership = self.target.membership
+        return Points(
+            np.array(list(placed), dtype=object),
+            self.ground.flat([spot for _, spot in placed.values()]),
+            np.array([_reviews(row) for row in rows], dtype=float),
+            np.array([bool(membership and membership.judge(row)) for row in rows], dtype=bool),
+        )
+
+    def _total(self, page: Page, total: int) -> float:
+        if total != CAP or not page.rows:
+            return total
         # A total that sticks at the cap is guessed from how exclusive the page's review counts are.
         share = self.density.share_with(min(map(_reviews, page.rows)))
-        least = CAP * 1.2 * 1.5 ** min(self._misses, 10)
+        least = CAP * 1.2 * 1.5 ** min(self._capped_in_a_row, 10)
         return max(least, len(page.rows) / share) if share else 3 * least
 
-    def _inside(self, circle: Circle, stretch: float = 1) -> Indexes:
-        footprint = self.ground.footprint
-        [centre], half = (
-            self.ground.flat([circle.centre]),
-            circle.radius * footprint.scale * stretch,
-        )
+    def _inside(self, circle: Circle, footprint: Footprint) -> Indexes:
+        [centre], half = self.ground.flat([circle.centre]), circle.radius * footprint.scale
         near = self.density.in_square(centre, half)
         return near[footprint.distances(self.density.positions(near) - centre) <= half]
-
-    def _audit(self, circle: Circle, pages: list[Page]) -> None:
-        returned = {key for page in pages for key in page.ids}
-        if self.ground.footprint.square and len(returned) >= pages[0].total:
-            inside = self._inside(circle, 0.97)
-            offsets = self.ground.offsets(circle, self.density.positions(inside))
-            corners = [self.density.ids[n] for n in inside[np.hypot(*offsets.T) > 1].tolist()]
-            self.evidence.audit(len(corners), len(set(corners) - returned))
-            self.ground.assume(self.evidence.proven)
 
 
 def _reviews(row: RawFields) -> int:

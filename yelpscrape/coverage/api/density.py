@@ -18,7 +18,7 @@ class Points(NamedTuple):
     ids: NDArray[np.object_]
     positions: Floats
     reviews: Floats
-    # Whether each belongs to the place that is being crawled.
+    # Whether each is a member of the place that is being crawled.
     local: Mask
 
     def where(self, chosen: Mask) -> "Points":

@@ -1,7 +1,8 @@
 """The ground that one API search covers, which is learned from its results.
 
 Yelp's documentation implies a circle; measurements show squares of 1.0 and 1.5 times the radius.
-The circle lies inside both, so it is assumed until results prove more.
+The circle lies inside both, so it is assumed until results prove more. claims.py says where a
+proven square holds, and where not even the circle does.
 """
 
 from typing import NamedTuple
@@ -38,6 +39,10 @@ class Footprint(NamedTuple):
         """Ways from a point on the edge to the centre, for a half-side of 1."""
         return _SQUARE_EDGE if self.square else _ROUND[::2]
 
+    @property
+    def area(self) -> float:
+        return (4 if self.square else np.pi) * self.scale**2
+
     def distances(self, offsets: Floats) -> Floats:
         east, north = offsets[..., 0], offsets[..., 1]
         return np.maximum(abs(east), abs(north)) if self.square else np.hypot(east, north)
@@ -69,7 +74,7 @@ class FootprintEvidence:
 
     def __init__(self) -> None:
         self.proven = Footprint()
-        self._results = self._weighed = self._expected = self._missed = 0
+        self._results = self._weighed = 0
         # For each position seen outside a search's circle: how far out, in radii, along an axis.
         self._farthest: dict[tuple[float, ...], float] = {}
 
@@ -80,14 +85,19 @@ class FootprintEvidence:
         for spot, reach in zip(map(tuple, positions[outside].tolist()), reaches, strict=True):
             self._farthest[spot] = max(reach, self._farthest.get(spot, 0))
         self._results += len(positions)
-        if self._results > 1.05 * self._weighed:
-            self.weigh()
+
+    @property
+    def is_due(self) -> bool:
+        """Whether enough has come in to be worth weighing."""
+        return self._results > 1.05 * self._weighed
+
+    def far_off(self, positions: Floats) -> NDArray[np.bool_]:
+        """Which positions have turned up far from some search, and so show nothing of an edge."""
+        spots = map(tuple, positions.tolist())
+        return np.array([self._farthest.get(spot, 0) > WIDEST for spot in spots], dtype=bool)
 
     def weigh(self) -> None:
         self._weighed = self._results
-        if self._missed >= max(5, self._expected / 5):
-            self.proven = Footprint()
-            return
         reaches = np.sort(np.fromiter(self._farthest.values(), float))
         band_ends = np.searchsorted(reaches, reaches * 1.1, side="right")
         past_the_band = (np.searchsorted(reaches, NEARBY) - band_ends).clip(0)
@@ -100,13 +110,3 @@ class FootprintEvidence:
         kept = self.proven.scale / SAFETY if self.proven.square else 0
         reach = min(max(kept, edge(4 + self._results / 100)), edge(4) and max(edge(4), 1))
         self.proven = Footprint(True, max(reach, 1) * SAFETY) if reach else Footprint()
-
-    def audit(self, expected: int, missed: int) -> None:
-        """Of the known businesses in a square's corners, count those that its search left out.
-
-        Too many, and only the circle is trusted.
-        """
-        self._expected += expected
-        self._missed += missed
-        if missed:
-            self.weigh()

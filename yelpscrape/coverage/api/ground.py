@@ -1,31 +1,36 @@
 """The map, flattened to metres: the ground that is wanted, and the part still unread."""
 
-from math import ceil, cos, radians
+from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from yelpscrape.coverage.api.footprint import Floats, Footprint
-from yelpscrape.places.geometry import METRES_PER_DEGREE, Area, Box, Circle, Point
+from yelpscrape.coverage.target import metres_per_degree
+from yelpscrape.places.geometry import Box, Circle, Point
+from yelpscrape.sources.pages import MAX_RADIUS
 
 # Rounding leaves specks; in square metres.
 SPECK = 0.01
+# How far, in degrees of latitude, ground may grow towards the equator and still be drawn safely.
+ROOM_TO_GROW = 1.0
 
 
 class Ground:
-    def __init__(self, origin: Point, bounds: Box) -> None:
-        self.origin = origin
+    def __init__(self, outline: BaseGeometry, *, may_grow: bool) -> None:
+        bounds = Box(*outline.bounds)
+        self.origin = bounds.centre
         # Scaled at the latitude nearest the equator: elsewhere a search is wider than it is drawn.
-        flattest = min(max(0, bounds.south), bounds.north)
-        self._metres: Floats = np.array([cos(radians(flattest)), 1]) * METRES_PER_DEGREE
-        self.footprint = Footprint()
-        self.wanted: BaseGeometry = shapely.Polygon()
-        self.unread: BaseGeometry = self.wanted
-        self._covered: BaseGeometry = self.wanted
-        self._read: list[Circle] = []
+        room = ROOM_TO_GROW if may_grow else 0
+        self._metres = metres_per_degree(min(max(0, bounds.south - room), bounds.north + room))
+        origin = np.array(self.origin[::-1])
+        self.wanted = shapely.transform(outline, lambda points: (points - origin) * self._metres)
+        self.read: BaseGeometry = shapely.Polygon()
+        self._set_unread(self.wanted)
 
-    def flat(self, points: list[Point]) -> Floats:
+    def flat(self, points: Sequence[Point]) -> Floats:
         degrees: Floats = np.reshape(points, (-1, 2)) - self.origin
         return degrees[:, ::-1] * self._metres
 
@@ -35,51 +40,36 @@ class Ground:
 
     def offsets(self, circle: Circle, flat: Floats) -> Floats:
         """True distances east and north of the circle's centre, in radii."""
-        true_metres = np.array([cos(radians(circle.latitude)), 1]) * METRES_PER_DEGREE
-        radii: Floats = true_metres / self._metres / circle.radius
+        radii: Floats = metres_per_degree(circle.latitude) / self._metres / circle.radius
         return (flat - self.flat([circle.centre])) * radii
 
-    def circle(self, centre: Floats, half: float) -> Circle:
-        return Circle(*self.point(centre), ceil(half / self.footprint.scale - 1e-6))
+    def circle(self, centre: Floats, half: float, footprint: Footprint) -> Circle:
+        return Circle(*self.point(centre), min(ceil(half / footprint.scale - 1e-6), MAX_RADIUS))
+
+    def under(self, circle: Circle, footprint: Footprint) -> BaseGeometry:
+        half = np.array([circle.radius * footprint.scale])
+        outline: BaseGeometry = footprint.outlines(self.flat([circle.centre]), half)[0]
+        return outline
 
     @property
     def bounds(self) -> Box:
-        (south, west), (north, east) = map(self.point, np.reshape(self.wanted.bounds, (2, 2)))
+        corners = np.reshape(shapely.total_bounds([self.wanted, self.read]), (2, 2))
+        (south, west), (north, east) = map(self.point, corners)
         return Box(west, south, east, north)
 
-    def outline(self, area: Area) -> BaseGeometry:
-        if isinstance(area, Box):
-            corners = [Point(area.south, area.west), Point(area.north, area.east)]
-            return shapely.box(*self.flat(corners).ravel())
-        turns = np.linspace(0, 2 * np.pi, 48, endpoint=False)
-        reach = area.radius / cos(np.pi / len(turns))
-        rim = [area.centre.shifted(reach * np.cos(turn), reach * np.sin(turn)) for turn in turns]
-        return shapely.Polygon(self.flat(rim))
+    def want(self, more: BaseGeometry) -> None:
+        self.wanted = shapely.union(self.wanted, more)
+        self._set_unread(shapely.union(self.unread, more.difference(self.read)))
 
-    def want(self, outline: BaseGeometry) -> None:
-        if outline != self.wanted:
-            self.wanted = outline
-            self._subtract(outline, self._covered)
+    def mark_read(self, outline: BaseGeometry) -> None:
+        self.read = shapely.union(self.read, outline)
+        self._set_unread(self.unread.difference(outline))
 
-    def assume(self, footprint: Footprint) -> None:
-        """What was learned of the footprint holds for the searches already made, too."""
-        if footprint != self.footprint:
-            self.footprint = footprint
-            self._covered = self._under(self._read)
-            self._subtract(self.wanted, self._covered)
+    def redraw(self, outlines: Sequence[BaseGeometry]) -> None:
+        """Replace all that was read."""
+        self.read = shapely.union_all(outlines)
+        self._set_unread(self.wanted.difference(self.read))
 
-    def mark_read(self, circle: Circle) -> None:
-        self._read.append(circle)
-        under = self._under([circle])
-        self._covered = shapely.union(self._covered, under)
-        self._subtract(self.unread, under)
-
-    def _under(self, circles: list[Circle]) -> BaseGeometry:
-        halves = np.array([circle.radius for circle in circles]) * self.footprint.scale
-        return shapely.union_all(
-            self.footprint.outlines(self.flat([c.centre for c in circles]), halves)
-        )
-
-    def _subtract(self, ground: BaseGeometry, read: BaseGeometry) -> None:
-        parts = shapely.get_parts(ground.difference(read))
-        self.unread = shapely.MultiPolygon(list(parts[shapely.area(parts) > SPECK]))
+    def _set_unread(self, ground: BaseGeometry) -> None:
+        parts = shapely.get_parts(ground)
+        self.unread: BaseGeometry = shapely.MultiPolygon(list(parts[shapely.area(parts) > SPECK]))

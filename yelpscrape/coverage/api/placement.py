@@ -12,8 +12,8 @@ from shapely.geometry.base import BaseGeometry
 
 from yelpscrape.coverage.api.density import DensityEstimate
 from yelpscrape.coverage.api.footprint import Floats, Footprint, Outlines
+from yelpscrape.jobs.search import CAP
 from yelpscrape.sources.api import PAGE_SIZE
-from yelpscrape.sources.pages import CAP
 
 # Sizes to try, as shares of the cap: each a little under a whole number of pages.
 FILLS = np.array([0.18, 0.36, 0.56, 0.74, 0.88, 0.98])
@@ -22,9 +22,9 @@ NEARBY_CORNERS = 10
 # What a search is worth, in calls, besides the businesses that it finds: for clearing ground, and
 # against lengthening the edge of the unread ground or cutting a piece off it.
 GROUND, EDGE, PIECE = 1.0, 0.45, 0.7
-# A miss teaches something, so the spread of a guess is counted at less than its worth.
+# A capped search still gives a sample, so the risk of one is weighted down.
 STDDEV_WEIGHT = 0.6
-# At its full weight a lone sample would be steered around for ever, as if it were a crowd.
+# Above this weight, searches would keep avoiding a lone sample as if it were a crowd.
 MAX_SAMPLE_WEIGHT = 120
 POOR = 0.1
 
@@ -45,12 +45,17 @@ class Limits(NamedTuple):
     most_half: float
 
 
+def anchor_of(unread: BaseGeometry) -> Floats:
+    corners = shapely.get_coordinates(unread)
+    anchor: Floats = corners[(corners[:, 1] + 0.001 * corners[:, 0]).argmin()]
+    return anchor
+
+
 def place(
     unread: BaseGeometry, density: DensityEstimate, footprint: Footprint, limits: Limits
 ) -> tuple[Floats, float]:
     """The centre and half-side of the next footprint."""
-    corners = shapely.get_coordinates(unread)
-    anchor = corners[(corners[:, 1] + 0.001 * corners[:, 0]).argmin()]
+    anchor = anchor_of(unread)
     tried = _candidates(anchor, unread, density, footprint, limits)
     outlines = footprint.outlines(tried.centres, tried.halves)
     edges = shapely.total_bounds(outlines) + np.array([-1, -1, 1, 1]) * tried.halves.max() / 20
@@ -88,7 +93,7 @@ def _candidates(
             [[0], (np.minimum(density.weights[near], MAX_SAMPLE_WEIGHT) * stands_for)[order], [0]]
         )
         unseen = weights * np.concatenate([[0], wanted[order], [0]])
-        # A sample stands for businesses on both sides of it, so half of it counts on entry.
+        # A sample represents businesses on both sides of it, so half of its weight counts here.
         tallies = (
             weights.cumsum() - weights / 2,
             unseen.cumsum() - unseen / 2,

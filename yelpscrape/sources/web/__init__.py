@@ -38,6 +38,7 @@ class WebSource(Source):
     sorts = ("review_count", "rating", "recommended")
     max_radius = None
     ignores_unknown_category = False
+    lists_whole_addresses = False
     reviews_per_page = 10
     has_whole_reviews = True
     listing_outlines, details_outlines = ("street", "categories"), ()
@@ -46,7 +47,7 @@ class WebSource(Source):
         parameters = {
             "find_desc": search.query,
             "cflt": query.filters.category,
-            "find_loc": search.place,
+            "find_loc": query.place or search.place,
             "l": query.area and _box_filter(*query.area.bounds),
             "attrs": ",".join(f"RestaurantsPriceRange2.{level}" for level in query.filters.price),
             "sortby": query.sort != "recommended" and query.sort,

@@ -6,8 +6,8 @@ from urllib.parse import parse_qs
 
 from yelpscrape.errors import UnknownPlace, Unreadable
 from yelpscrape.items import RawFields
+from yelpscrape.places.answers import Place
 from yelpscrape.places.geometry import Box
-from yelpscrape.places.names import Place
 from yelpscrape.sources.pages import Page
 from yelpscrape.sources.reading import (
     Json,
@@ -47,6 +47,9 @@ def read(body: bytes) -> Page:
     if says_none and not paging.get("totalResults"):
         # Whatever such a page shows is a suggestion.
         rows = []
+    start, total = paging.get("startResult"), paging.get("totalResults")
+    if not rows and start and total and start >= total:
+        return Page([], count(total), PAGE_SIZE, past_the_end=True)
     if not any(row.get("name") for row in rows):
         if rows or not (says_none or paging.get("totalResults") == 0):
             raise Unreadable("it has no readable result, and does not say that there are none")
@@ -59,9 +62,10 @@ def read(body: bytes) -> Page:
     bounds = _bounds(page, cache.get(root, "searchPage", "preSearchContext", "defaultGeobox"))
     return Page(
         rows,
-        count(paging.get("totalResults")),
+        count(paging.get("totalResults", 0)),
         count(paging.get("resultsPerPage") or PAGE_SIZE),
         offset=paging.get("startResult") if rows else None,
+        has_total="totalResults" in paging,
         place=place or None,
         centre=bounds and bounds.centre,
         bounds=bounds,

@@ -1,0 +1,224 @@
+"""Checking the web's boxes against its other answers, before their ground is called covered.
+
+Rows have no positions, so the check goes by ids: what any answer showed on read ground must have
+been returned by some box.
+"""
+
+from collections import Counter
+
+import numpy as np
+import shapely
+
+from yelpscrape.coverage.outcome import Cell, CellState
+from yelpscrape.coverage.pager import Steps, receipts_of
+from yelpscrape.coverage.web.boxes import BoxCover, Searched, parts_of
+from yelpscrape.coverage.web.growth import Growth, strips_around, widened
+from yelpscrape.jobs.search import CAP
+from yelpscrape.places.geometry import Box
+
+# A probe reaches this share of a box's width to each side of a seam. At the edge of the read
+# ground, where businesses thin out, it is wider, and lies inside.
+SEAM_WIDTH, EDGE_WIDTH = 0.04, 0.15
+MOST_SUSPECTS = 3
+# What is found under a capped box must be this share of the cap.
+ACCOUNTED_SHARE = 0.85
+# When Yelp has covered less than a box, each search is widened by this share of its size.
+CAREFUL_OVERLAP = 0.25
+# A few members of a search by name have wrong positions, so no box returns them.
+MOST_UNMAPPED, MOST_UNMAPPED_SHARE = 2, 0.03
+
+
+def cover_and_check(cover: BoxCover) -> Steps[None]:
+    check = BoxCheck(cover)
+    try:
+        while True:
+            unread = cover.wanted.difference(cover.read)
+            if parts_of(unread):
+                yield from cover.cover(Box(*unread.bounds))
+            yield from Growth(cover).grow()
+            # The run is partial already. The resume that mends it does the rest.
+            if cover.pager.has_failed or not (yield from check.finds_more_to_read()):
+                return
+    finally:
+        check.count()
+
+
+class BoxCheck:
+    def __init__(self, cover: BoxCover) -> None:
+        self.cover, self.pager = cover, cover.pager
+        self._asked_again: set[Searched] = set()
+        self._missed: set[str] = set()
+        self._first_request = cover.earlier_probes
+
+    def count(self) -> None:
+        answers = Counter(key for searched in self.cover.searches for key in searched.ids)
+        repeated = {key for key, count in answers.items() if count > 1}
+        self.pager.check.seen += len(repeated | self._missed)
+        self.pager.check.missed += len(self._missed)
+
+    def finds_more_to_read(self) -> Steps[bool]:
+        cover = self.cover
+        empty = [leaf for leaf in self._leaves if not leaf.ids and leaf not in self._asked_again]
+        # A Yelp that has gone empty would confirm every empty box.
+        if len(empty) > 1 and not (yield from self._is_alive(0)):
+            return False
+        if (yield from self._confirm_empty(empty)):
+            return True
+        yield from self._account_for_capped()
+        yield from self._probe_seams()
+        if not (yield from self._is_alive(1)):
+            return False
+        if (yield from self._confirm_misses()):
+            # Without positions, wider searches would take in businesses from outside an area.
+            if cover.target.membership and not cover.overlap:
+                cover.start_again(CAREFUL_OVERLAP)
+                return True
+            self._give_up(CellState.CONTRADICTED, cover.searches)
+        elif self._is_unmapped():
+            self._give_up(CellState.UNMAPPED, [s for s in cover.searches if s.box and not s.ids])
+        return False
+
+    @property
+    def _leaves(self) -> list[Searched]:
+        return [leaf for leaf in self.cover.leaves if leaf.state is CellState.READ]
+
+    @property
+    def _returned(self) -> set[str]:
+        return {key for leaf in self.cover.leaves for key in leaf.ids}
+
+    def _is_on_read_ground(self, box: Box) -> bool:
+        outline = shapely.box(*box)
+        return bool(outline.difference(self.cover.read).area <= 1e-4 * outline.area)
+
+    def _probe(self, box: Box, sort: str) -> Steps[Searched | None]:
+        query = self.cover.query._replace(area=box, sort=sort)
+        page = yield from self.pager.probe(query)
+        return self.cover.record(query, box, [page], None) if page else None
+
+    def _is_alive(self, turn: int) -> Steps[bool]:
+        """Whether a box that had results still has some."""
+        known = [each for each in self.cover.searches if each.box and each.ids]
+        if not known:
+            return True
+        control = max(known, key=lambda searched: (bool(searched.state), len(searched.ids)))
+        assert control.box
+        others = [sort for sort in self.pager.sorts if sort != control.query.sort]
+        probe = yield from self._probe(control.box, others[turn % len(others)])
+        if probe and not probe.ids:
+            self._give_up(CellState.CONTRADICTED, [s for s in self.cover.searches if not s.ids])
+        return bool(probe and probe.ids)
+
+    def _confirm_empty(self, empty: list[Searched]) -> Steps[bool]:
+        """An empty answer has nothing to show for itself, so it is asked for again."""
+        found = False
+        for leaf in empty:
+            assert leaf.box
+            self._asked_again.add(leaf)
+            query = self.pager.another_order(leaf.query)._replace(opening=False)
+            page = yield from self.pager.fetch(query)
+            if page and page.rows:
+                found, leaf.state = True, None
+                self.cover.wanted = shapely.union(self.cover.wanted, shapely.box(*leaf.box))
+                yield from self.cover.cover(leaf.box, query, page)
+            elif page:
+                leaf.receipts |= receipts_of([page])
+        return found
+
+    def _account_for_capped(self) -> Steps[None]:
+        """A capped box with too little found under it is sampled again, to show what is missing."""
+        leaves = self.cover.leaves
+        tree = shapely.STRtree([shapely.box(*leaf.box) for leaf in leaves if leaf.box])
+        unaccounted = []
+        for searched in self.cover.searches:
+            if searched.state or searched.total < CAP or searched in self._asked_again:
+                continue
+            if searched.box and self._is_on_read_ground(searched.box):
+                inner = shapely.box(*widened(searched.box, -1))
+                found = sum(len(leaves[index].ids) for index in tree.query(inner))
+                if found * (self.pager.overstatement or 1) < ACCOUNTED_SHARE * CAP:
+                    unaccounted.append((searched, searched.box))
+        for searched, box in unaccounted[:MOST_SUSPECTS]:
+            self._asked_again.add(searched)
+            yield from self._probe(box, "rating")
+
+    def _probe_seams(self) -> Steps[None]:
+        """Search thin strips along the sides of the fullest boxes."""
+        spent = self.pager.check.requests - self._first_request
+        # One is kept for the last probe, which shows that Yelp still answers.
+        budget = self.pager.probe_budget - spent - 1
+        leaves = [(leaf.box, len(leaf.ids)) for leaf in self._leaves if leaf.box and leaf.ids]
+        leaves.sort(key=lambda leaf: -leaf[1])
+        outlines = np.array([shapely.box(*box) for box, _ in leaves])
+        densities = np.array([count for _, count in leaves]) / shapely.area(outlines)
+
+        def expected_in(strip: Box) -> float:
+            return float(shapely.area(shapely.clip_by_rect(outlines, *strip)) @ densities)
+
+        for box, _ in leaves[: max(budget, len(leaves) > 1)]:
+            yield from self._probe(max(self._strips_along(box), key=expected_in), "rating")
+        self._first_request = self.pager.check.requests
+
+    def _strips_along(self, box: Box) -> list[Box]:
+        """Those across its seams with other boxes; if it has none, those just inside its edge."""
+        seam, edge = SEAM_WIDTH * min(box.size), EDGE_WIDTH * min(box.size)
+        inner, outer = widened(box, -seam), widened(box, seam)
+        across = [
+            inner._replace(south=outer.south, north=inner.south),
+            inner._replace(south=inner.north, north=outer.north),
+            inner._replace(west=outer.west, east=inner.west),
+            inner._replace(west=inner.east, east=outer.east),
+        ]
+        seams = [strip for strip in across if self._is_on_read_ground(strip)]
+        return seams or strips_around(widened(box, -edge), 0.99 * edge)
+
+    def _unreturned(self, searched: Searched, returned: set[str]) -> set[str]:
+        assert searched.box
+        missed = searched.ids - returned - searched.outsiders
+        if not missed:
+            return missed
+        # In a run of several days, they may have opened or closed between the two answers.
+        outline = shapely.box(*searched.box)
+        under = [
+            leaf
+            for leaf in self.cover.leaves
+            if leaf.box and outline.intersects(shapely.box(*leaf.box))
+        ]
+        if any(leaf.state is not CellState.READ for leaf in under):
+            return set()
+        if not all(leaf.stamp.is_as_fresh_as(searched.stamp) for leaf in under):
+            return set()
+        return missed if self._is_on_read_ground(searched.box) else set()
+
+    def _confirm_misses(self) -> Steps[bool]:
+        """Whether a business that no box returned is shown again by a slightly smaller box."""
+        returned = self._returned
+        samples = [each for each in self.cover.searches if each.box and not each.state]
+        missed = {sample: self._unreturned(sample, returned) for sample in samples}
+        suspects = sorted(
+            (s for s in samples if missed[s]), key=lambda sample: -len(missed[sample])
+        )
+        for sample in suspects[:MOST_SUSPECTS]:
+            assert sample.box
+            probe = yield from self._probe(widened(sample.box, -1), sample.query.sort)
+            if probe and probe.ids & missed[sample]:
+                self._missed.update(*missed.values())
+                return True
+        return False
+
+    def _is_unmapped(self) -> bool:
+        """Whether members that the search by name lists are in no box."""
+        by_name = [each for each in self.cover.searches if not each.box]
+        members = {key for searched in by_name for key in searched.members}
+        returned = self._returned
+        missed = members - returned
+        if not returned and any(searched.ids - searched.outsiders for searched in by_name):
+            return True
+        if len(missed) <= max(MOST_UNMAPPED, MOST_UNMAPPED_SHARE * len(members)):
+            return False
+        self._missed |= missed
+        return all(leaf.state is CellState.READ for leaf in self.cover.leaves)
+
+    def _give_up(self, state: CellState, doubted: list[Searched]) -> None:
+        self.pager.cells.append(Cell(None, state))
+        for searched in doubted:
+            self.pager.doubted |= searched.receipts

@@ -1,0 +1,63 @@
+"""Which businesses a run of a search would have listed, had they been there."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from yelpscrape.places.geometry import position
+from yelpscrape.places.names import plain, plain_postcode
+from yelpscrape.runs.report import SearchReport
+from yelpscrape.store.sighting import Sighting
+from yelpscrape.store.store import Store
+
+
+class Listed(NamedTuple):
+    """What the run's own businesses show of its place."""
+
+    towns: set[str]
+    postcodes: set[str]
+    # The source and depth of those whose `in_place` could not be told.
+    unplaced: set[tuple[str, bool]]
+
+
+class Extent:
+    """Two runs may understand one place differently. That must not pass for a change in it."""
+
+    def __init__(self, store: Store, run: str, search: SearchReport) -> None:
+        self.store, self.run, self.search = store, run, search
+
+    def holds(self, sighting: Sighting, scope: str | None) -> bool:
+        """The sighting is from another run of the search, which had this scope."""
+        fields, search = sighting.fields, self.search
+        point = position(fields)
+        if fields.get("in_place") is False:
+            return False
+        if point and search.area and not search.area.area.holds(point):
+            return False
+        if "in_place" in fields and fields["in_place"] is None and search.scope:
+            # It may be a neighbour, which this run could tell and so left out.
+            return (fields["source"], sighting.detailed) in self._listed.unplaced
+        if scope and scope == search.scope:
+            return True
+        town, postcode = _address(sighting)
+        towns = search.towns or self._listed.towns
+        if town and towns and town not in towns:
+            return False
+        return not (postcode and self._listed.postcodes) or postcode in self._listed.postcodes
+
+    @cached_property
+    def _listed(self) -> Listed:
+        listed = Listed(set(), set(), set())
+        for sighting in self.store.sightings(self.run, self.search.key):
+            in_place = sighting.fields.get("in_place")
+            if in_place is None:
+                listed.unplaced.add((sighting.fields["source"], sighting.detailed))
+            if in_place is not False:
+                town, postcode = _address(sighting)
+                listed.towns.update([town] if town else ())
+                listed.postcodes.update([postcode] if postcode else ())
+        return listed
+
+
+def _address(sighting: Sighting) -> tuple[str, str]:
+    fields = sighting.fields
+    return plain(fields.get("city") or ""), plain_postcode(fields.get("postal_code") or "")
