@@ -55,13 +55,8 @@ class BusinessRecord(TypedDict, total=False):
     longitude: Annotated[float, Meta(ge=-180, le=180)] | None
     timezone: Text | None
     hours: list[Span] | None
-    attributes: (
-        dict[
-            Annotated[str, Meta(pattern=r"^\w[\w.-]*\Z")],
-            bool | Annotated[int, Meta(ge=-(10**15), le=10**15)] | float | str,
-        ]
-        | None
-    )
+    # Any JSON value.
+    attributes: dict[str, object] | None
     transactions: list[Text] | None
     is_closed: bool | None
     closed_until: Text | None

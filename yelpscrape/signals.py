@@ -13,6 +13,8 @@ url_failed = object()
 problem_found = object()
 # Arguments: text. It does not spoil the run.
 note_made = object()
+# Arguments: text, business_id. The note counts the businesses that the text is true of.
+business_noted = object()
 # Arguments: businesses, a list of ValidBusiness that is about to be written.
 batch_accepted = object()
 # Arguments: entries, for the run's ledger.
@@ -39,3 +41,7 @@ def report_problem(crawler: Crawler, problem: Problem) -> None:
 
 def report_note(crawler: Crawler, text: str) -> None:
     crawler.signals.send_catch_log(note_made, text=text)
+
+
+def note_business(crawler: Crawler, business_id: str, text: str) -> None:
+    crawler.signals.send_catch_log(business_noted, text=text, business_id=business_id)

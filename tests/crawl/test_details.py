@@ -1,7 +1,10 @@
 """Details, reviews, and fetching businesses by name."""
 
+import json
 from dataclasses import replace
 from urllib.parse import unquote
+
+import pytest
 
 from tests.harness import business_visits, ids, timeless
 from yelpscrape.items import REVIEW_FIELDS
@@ -14,7 +17,7 @@ def test_a_listing_is_kept_when_its_details_fail(user, yelp, source):
     server = yelp(5)
     shell = server.shops[2]
     empty = Reply(f'<html><meta name="yelp-biz-id" content="{shell.id}"></html>'.encode())
-    reply = empty if source == "web" else api.error(403, "BUSINESS_UNAVAILABLE")
+    reply = empty if source == "web" else api.error(500, "INTERNAL_ERROR")
     server.site.intercept = lambda v: reply if v.path.endswith((shell.alias, shell.id)) else None
     result = user.crawl(server, source=source, details="true")
     assert (result.outcome, len(result.records)) == ((1, "partial"), 5)
@@ -80,7 +83,7 @@ def test_no_reviews_is_said_once_and_costs_nothing_more(user, yelp, source):
     assert (result.outcome, len(result.records)) == ((0, "complete"), 12)
     [note] = result.report["notes"]
     assert "review" in note and result.log.count(note) == 1
-    assert len(business_visits(server)) == {"web": 12, "api": 1}[source]
+    assert len(business_visits(server)) == {"web": 12, "api": 3}[source]
     assert user.crawl(run="r", offline="true").report["notes"] == [note]
 
 
@@ -132,3 +135,101 @@ def test_a_position_from_the_details_is_held_against_the_box(user, yelp):
         ids(server.shops[1:]),
         1,
     )
+
+
+@pytest.mark.parametrize(
+    ("source", "reply"),
+    [
+        ("web", Reply(b"", 404)),
+        ("api", api.error(404, "BUSINESS_NOT_FOUND")),
+        ("api", api.error(403, "BUSINESS_UNAVAILABLE")),
+    ],
+)
+def test_withheld_details_are_yelps_final_word(user, yelp, source, reply):
+    server = yelp(5)
+    names = tuple(name for shop in server.shops[:2] for name in (shop.alias, shop.id))
+    server.site.intercept = lambda visit: reply if visit.path.endswith(names) else None
+    result = user.crawl(server, source=source, details="true", run="r")
+    assert (result.outcome, len(result.records)) == ((0, "complete"), 5)
+    assert result.report["notes"][-1].startswith("for 2 businesses, Yelp has no page")
+    assert user.crawl(server, source=source, run="r").report["requests"] == 0
+
+
+def test_details_withheld_for_everyone_are_a_fault(user, yelp):
+    server = yelp(12, intercept=lambda v: Reply(b"", 404) if v.path.startswith("/biz") else None)
+    assert user.crawl(server, details="true", run="r").outcome == (1, "partial")
+    server.site.intercept = lambda _: None
+    assert all(record["is_claimed"] for record in user.crawl(server, run="r").records)
+
+
+def test_a_page_with_only_its_summary_is_asked_for_again_and_reported(user, yelp):
+    server = yelp(3)
+    shop = server.shops[0]
+    summary = {"name": shop.name, "address": {}, "telephone": "+15125550188"}
+    page = f"""<html><meta name="yelp-biz-id" content="{shop.id}">
+        <script type="application/ld+json">{json.dumps(summary)}</script></html>"""
+    server.site.intercept = lambda v: Reply(page.encode()) if v.path.endswith(shop.alias) else None
+    result = user.crawl(server, details="true", max_age="1d", run="r")
+    assert result.outcome == (1, "partial")
+    assert "incomplete" in result.report["cause"]
+    assert result.by_id[shop.id]["phone"] == "+15125550188"
+    assert len(business_visits(server)) == 3 + 1
+    assert user.crawl(run="r", offline="true").outcome == (1, "partial")
+
+    server.site.intercept, server.visits = lambda _: None, []
+    assert user.crawl(server, details="true", max_age="1d").by_id[shop.id]["is_claimed"]
+    assert user.crawl(server, run="r").outcome == (0, "complete")
+    assert len(business_visits(server)) == 2
+
+
+@pytest.mark.parametrize(
+    "reply", [Reply.of_json({"reviews": [], "total": 4}), api.error(404, "NOT_FOUND")]
+)
+def test_one_businesss_reviews_do_not_decide_for_the_others(user, yelp, reply):
+    server = yelp(6)
+    first = max(server.shops, key=lambda shop: shop.review_count)
+    server.site.intercept = lambda v: reply if v.path.endswith(f"{first.id}/reviews") else None
+    result = user.crawl(server, source="api", reviews=3)
+    assert result.outcome == (0, "complete")
+    reviewed = {review["business_id"] for review in user.stored("reviews").values()}
+    assert reviewed == ids(server.shops) - {first.id}
+    [note] = result.report["notes"]
+    assert note.startswith("for 1 business,") and "plan" not in note
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_refusal_of_reviews_alone_is_the_plan(user, yelp, status):
+    refusal = api.error(status, "UNAUTHORIZED_ACCESS_TOKEN")
+    server = yelp(9, intercept=lambda v: refusal if v.path.endswith("/reviews") else None)
+    result = user.crawl(server, source="api", reviews=3)
+    assert (result.outcome, len(result.records)) == ((0, "complete"), 9)
+    assert result.report["notes"] == ["this API plan gives no reviews, so no more were asked for"]
+
+    server.site.intercept = lambda v: None if v.path.endswith("/search") else refusal
+    assert user.crawl(server, source="api", reviews=3, run="r").outcome == (1, "refused")
+    server.site.intercept = lambda _: None
+    assert user.crawl(server, source="api", run="r").report["figures"]["reviews"] == 27
+
+
+def test_review_pages_that_repeat_are_not_all_the_reviews(user, yelp):
+    server = yelp(1)
+    server.shops[0].review_count = 40
+    server.site.intercept = lambda v: v.query.clear() if v.path.startswith("/biz") else None
+    assert user.crawl(server, reviews=30, run="r").outcome == (1, "partial")
+    server.site.intercept = lambda _: None
+    assert user.crawl(server, run="r").report["figures"]["reviews"] == 30
+
+
+def test_attributes_keep_objects_and_lists_but_nothing_of_the_owner(any_user, yelp):
+    kept = {"business_parking": {"lot": True, "valet": None}, "tags": ["a", 1], "wi_fi": "free"}
+    left_out = {"about_this_biz_bio": "Mine", "about_this_biz_bio_first_name": "Owner", "x": None}
+    server = yelp(1)
+    attributes = kept | left_out | {"$where": 1, "business_url": "https://gym.example"}
+    body = api.business(server.shops[0]) | {"attributes": attributes}
+    server.site.intercept = lambda _: Reply.of_json(body)
+    result = any_user.crawl(server, source="api", businesses=body["id"])
+    [record] = result.records
+    assert (record["attributes"], record["website"]) == (kept, "https://gym.example")
+    assert (result.code, result.report["dropped_fields"]) == (0, {"attributes": 1})
+    any_user.scrapy("export", any_user.folder / "all.csv")
+    assert "business_parking: (lot: yes" in (any_user.folder / "all.csv").read_text()

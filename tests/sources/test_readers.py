@@ -168,9 +168,9 @@ def test_half_an_emoji_spoils_no_page():
 
 
 def test_a_block_page_is_known_by_its_host_not_by_words():
-    assert WEB.refusal(200, {}, web.BLOCK_PAGE)
+    assert WEB.refusal("", 200, {}, web.BLOCK_PAGE)
     mentions = web.search_page(CITY, CITY.shops, [], 0, 3, "2022") + b"captcha-delivery.com"
-    assert not WEB.refusal(200, {}, mentions)
+    assert not WEB.refusal("", 200, {}, mentions)
 
 
 def test_linked_data_is_the_fallback_only_on_a_whole_page():

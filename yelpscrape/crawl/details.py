@@ -9,16 +9,20 @@ from yelpscrape import signals
 from yelpscrape.crawl.combine import combine
 from yelpscrape.crawl.fetcher import Answer, Fetcher
 from yelpscrape.crawl.reviews import Reviews, wants_reviews
+from yelpscrape.errors import Problem
 from yelpscrape.items import ID_PATTERN, SIGHTING_FIELDS, RawFields, ScrapedBusiness
 from yelpscrape.jobs.search import Search
 from yelpscrape.runs import notes
 from yelpscrape.runs.report import Failure
 from yelpscrape.runs.run import SearchState
 from yelpscrape.sources import Source
-from yelpscrape.sources.pages import BusinessDetails, Moved
+from yelpscrape.sources.pages import BusinessDetails, Moved, Withheld
 from yelpscrape.store.merge import identity
 
 MOST_MOVES = 3
+WITHHELD = "Yelp has no page or details (404, or unavailable), so the listing was kept"
+# So many withheld, and no other answer, is a fault rather than Yelp's word on each.
+ALL_WITHHELD = 10
 
 
 class Details:
@@ -27,6 +31,8 @@ class Details:
     def __init__(self, fetcher: Fetcher, source: Source) -> None:
         self.fetcher, self.run, self.source = fetcher, fetcher.run, source
         self._reviews = Reviews(fetcher, source)
+        self._answered = False
+        self._withheld: set[str] = set()
         # So that a business that is begun is soon done.
         self._slots = asyncio.Semaphore(
             max(fetcher.crawler.settings.getint("CONCURRENT_REQUESTS"), 16)
@@ -53,7 +59,7 @@ class Details:
             ):
                 await self._reviews.add(listing, state, None)
                 return [listing]
-            answer, _ = await self._fetch(self.source.reference(listing.fields), state)
+            answer, _ = await self._fetch(self.source.reference(listing.fields), state, listing)
             if not answer:
                 return [listing]
             return await self._with_details(listing, answer, state)
@@ -70,20 +76,40 @@ class Details:
                 listing = ScrapedBusiness(fields, state.label, answer.url)
             return await self._with_details(listing, answer, state)
 
+    def finish(self) -> None:
+        """Called when the run has asked for all its details."""
+        self._reviews.excerpts.finish()
+        if len(self._withheld) >= ALL_WITHHELD and not self._answered:
+            cause = f"Yelp gave the details of none of {len(self._withheld):,} businesses"
+            signals.report_problem(self.fetcher.crawler, Problem(cause))
+            for url in self._withheld:
+                self.fetcher.doubt(url)
+
     async def _fetch(
-        self, reference: str, state: SearchState
+        self, reference: str, state: SearchState, listing: ScrapedBusiness | None = None
     ) -> tuple[Answer[BusinessDetails] | None, bool]:
         """The details, and whether the API sent us on to another id for them."""
         source = self.source
         with_reviews = state.search.reviews and source.reviews_per_page
-        read = source.read_reviews if with_reviews else source.read_business
+
+        def read(status: int, body: bytes) -> BusinessDetails | Moved | Withheld:
+            # Without a listing there is nothing to keep, so that is a failure.
+            if listing and status != 200 and source.withholds(status, body):
+                return Withheld(status)
+            return (source.read_reviews if with_reviews else source.read_business)(status, body)
+
         for moves in range(MOST_MOVES + 1):
             url = source.business_url(reference)
             answer = await self.fetcher.fetch(url, read, state.key)
             if not answer:
                 return None, False
-            if not isinstance(answer.value, Moved):
+            if isinstance(answer.value, BusinessDetails):
+                self._answered = True
                 return Answer(answer.value, url, answer.at), bool(moves)
+            if isinstance(answer.value, Withheld):
+                self._withheld.add(url)
+                signals.note_business(self.fetcher.crawler, reference, WITHHELD)
+                return None, False
             reference = answer.value.new_id
         failure = Failure(url, "the business keeps moving", 301, 1)
         signals.report_failure(self.fetcher.crawler, failure, state.key)
@@ -93,9 +119,8 @@ class Details:
         self, listing: ScrapedBusiness | None, answer: Answer[BusinessDetails], state: SearchState
     ) -> list[ScrapedBusiness]:
         stamp: RawFields = {"source": self.source.name, "scraped_at": answer.at}
-        business = ScrapedBusiness(
-            answer.value.fields | stamp, state.label, answer.url, detailed_at=answer.at
-        )
+        business = ScrapedBusiness(answer.value.fields | stamp, state.label, answer.url)
+        business.detailed_at = answer.at if answer.value.is_whole else None
         moved = []
         listed = business.fields
         if listing and listing.id != business.id:

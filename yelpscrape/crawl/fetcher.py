@@ -17,8 +17,10 @@ from yelpscrape.errors import Outcome, StopReason, Transient, UnknownPlace, Unre
 from yelpscrape.extensions.shutdown import stop_at_once
 from yelpscrape.middlewares.archive import ask_again, may_ask_again
 from yelpscrape.middlewares.causes import cause_of
+from yelpscrape.runs.archive import address_of
 from yelpscrape.runs.report import Failure
 from yelpscrape.runs.run import Run
+from yelpscrape.sources.pages import BusinessDetails
 from yelpscrape.utils.internals import is_closing
 from yelpscrape.utils.text import printable
 
@@ -36,8 +38,17 @@ class Answer(NamedTuple, Generic[T]):
 
 
 def unreadable(run: Run, url: str, reason: Exception, tries: int = 1) -> Failure:
+    return Failure(url, f"unreadable: {reason}", 200, tries, body=_show_body(run, url))
+
+
+def incomplete(run: Run, url: str) -> Failure:
+    cause = "incomplete: only the page's summary can be read, which has no hours or categories"
+    return Failure(url, cause, 200, 1, body=_show_body(run, url))
+
+
+def _show_body(run: Run, url: str) -> str:
     command = shlex.join([run.launch.program, "runs", run.name, "--body", printable(url)])
-    return Failure(url, f"unreadable: {reason}", 200, tries, body=f"{command} > page.html")
+    return f"{command} > page.html"
 
 
 class Fetcher:
@@ -64,6 +75,11 @@ class Fetcher:
             while isinstance(outcome, Request):
                 outcome = await self._try(url, outcome, read, search)
             return outcome
+
+    def doubt(self, url: str) -> None:
+        """Its answer could be read, but not believed. A resume asks again."""
+        if not self.run.offline:
+            self.run.archive.forget(address_of(url))
 
     def _request(self, url: str, read: Reader[T], fresh: bool) -> Request:
         meta: dict[str, object] = {
@@ -104,7 +120,7 @@ class Fetcher:
         assert request
         self._count_failure(status >= 500 or status == 429)
         try:
-            return Answer(read(status, response.body), url, request.meta["fetched_at"])
+            value = read(status, response.body)
         except (UnknownPlace, Unreadable) as error:
             if may_ask_again(request):
                 return ask_again(request)
@@ -116,8 +132,13 @@ class Fetcher:
                 failure = unreadable(self.run, url, error, attempts(request))
             else:
                 failure = Failure(url, f"HTTP {status} {error}".strip(), status, attempts(request))
-        signals.report_failure(self.crawler, failure, search)
-        return None
+            signals.report_failure(self.crawler, failure, search)
+            return None
+        if isinstance(value, BusinessDetails) and not value.is_whole:
+            if not (self.run.offline or request.meta.get("second_look")):
+                return ask_again(request, second_look=True)
+            signals.report_failure(self.crawler, incomplete(self.run, url), search)
+        return Answer(value, url, request.meta["fetched_at"])
 
     def _retry(self, request: Request, error: Exception) -> Request | None:
         if not (self.crawler.spider and self.crawler.settings.getbool("RETRY_ENABLED")):

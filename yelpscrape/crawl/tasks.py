@@ -53,6 +53,7 @@ class SearchTask:
             while self._waiting and len(running) < SEARCHES_AT_ONCE and not self.run.stop:
                 running.append(SearchDriver(self._details, self._waiting.popleft()))
             if not running:
+                self._details.finish()
                 return
             async for business in running.popleft().businesses():
                 yield business
@@ -71,6 +72,7 @@ class LookupTask:
             for business in await look_up:
                 yield business
             state.requests_left -= 1
+        self._details.finish()
         state.finished = not self._fetcher.cut_short
 
     async def _look_ups(self) -> AsyncIterator[Completion]:

@@ -50,6 +50,7 @@ class RunStats(RunComponent):
         connect(self.tally.add_failure, signals.url_failed)
         connect(self.tally.add_problem, signals.problem_found)
         connect(self.tally.add_note, signals.note_made)
+        connect(self.tally.note_business, signals.business_noted)
 
     def _exit_with(self, *, error: bool) -> None:
         self.crawler.stats.set_value("finish_reason_error", error)

@@ -27,8 +27,8 @@ def may_ask_again(request: Request) -> bool:
     return bool(request.meta.get("from_earlier_attempt"))
 
 
-def ask_again(request: Request) -> Request:
-    return request.replace(meta=request.meta | {"fresh": True})
+def ask_again(request: Request, **meta: object) -> Request:
+    return request.replace(meta=request.meta | {"fresh": True} | meta)
 
 
 class ArchiveMiddleware(RunComponent):

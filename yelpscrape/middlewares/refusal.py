@@ -24,7 +24,7 @@ class RefusalMiddleware(RunComponent):
         if response.url != request.url:
             # A browser has followed its redirects already.
             headers["Location"] = response.url.partition("?")[0]
-        reason = source.refusal(response.status, headers, response.body)
+        reason = source.refusal(request.url, response.status, headers, response.body)
         if not reason:
             return response
         if may_ask_again(request):

@@ -18,8 +18,18 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 Columns = Mapping[str, str] | Iterable[str] | None
 
 
-def _attribute(name: str, value: Any) -> str:
-    return f"{name}: {'yes' if value is True else 'no' if value is False else value}"
+def _attribute(name: str, value: object) -> str:
+    return f"{name}: {_in_words(value)}"
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, dict):
+        return f"({', '.join(map(_attribute, value, value.values()))})"
+    if isinstance(value, list):
+        return f"({', '.join(map(_in_words, value))})"
+    return (
+        "yes" if value is True else "no" if value is False else "" if value is None else str(value)
+    )
 
 
 AS_TEXT: dict[str, Callable[[Any], str]] = {

@@ -142,8 +142,8 @@ def _same(name: str, old: Any, new: Any, then: Sighting, now: Sighting) -> bool:
     ):
         return True
     if old is None or new is None:
-        # Only the API's dearer plans have menus, and only a web page says that there is no price.
-        return not same_source and name in ("menu_url", "price")
+        # Only the API's dearer plans have links, and only a web page says that there is no price.
+        return not same_source and name in ("menu_url", "website", "price")
     if name == "categories":
         return {c["title"] for c in old} == {c["title"] for c in new}
     if name in ("neighborhoods", "transactions"):

@@ -137,7 +137,7 @@ def build_report(run: Run, tally: Tally, traffic: Traffic) -> Report:
         **traffic._asdict(),
         failures=tally.failures,
         searches=[_search_report(run, state, tally) for state in run.searches],
-        notes=tally.notes,
+        notes=tally.all_notes,
         changes=tally.changes,
         figures=tally.figures.figures(),
         store=run.store.description,

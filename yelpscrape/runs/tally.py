@@ -8,6 +8,7 @@ from yelpscrape.runs.collapse import WATCHED
 from yelpscrape.runs.figures import FigureCounter
 from yelpscrape.runs.report import Failure
 from yelpscrape.store.sighting import ValidBusiness
+from yelpscrape.utils.text import counted
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Tally:
     failures: list[Failure] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    noted_businesses: dict[str, set[str]] = field(default_factory=dict)
     figures: FigureCounter = field(default_factory=FigureCounter)
     # A checksum of each record that is durably stored.
     ledger: dict[str, str] = field(default_factory=dict)
@@ -44,6 +46,14 @@ class Tally:
     def add_note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
+
+    def note_business(self, text: str, business_id: str) -> None:
+        self.noted_businesses.setdefault(text, set()).add(business_id)
+
+    @property
+    def all_notes(self) -> list[str]:
+        noted = sorted(self.noted_businesses.items())
+        return self.notes + [f"for {counted(len(ids), 'business')}, {text}" for text, ids in noted]
 
     def add_businesses(self, businesses: list[ValidBusiness]) -> None:
         for business in businesses:

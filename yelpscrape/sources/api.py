@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
 from yelpscrape.errors import Outcome, StopReason, UnknownPlace, Unreadable
@@ -32,6 +32,8 @@ from yelpscrape.sources.reading import (
 PAGE_SIZE = 50
 # The API's reference gives review times in Pacific time, with no offset.
 REVIEW_ZONE = "America/Los_Angeles"
+# The attributes that hold the owner's name, photo and biography.
+ABOUT_THE_OWNER = "about_this_biz_bio"
 NEW_KEY = "Check YELP_API_KEY, and that its plan is active."
 
 
@@ -76,7 +78,9 @@ class ApiSource(Source):
     def reviews_url(self, reference: str, offset: int) -> str:
         return f"{self.business_url(reference)}/reviews"
 
-    def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> StopReason | None:
+    def refusal(
+        self, url: str, status: int, headers: Mapping[str, str], body: bytes
+    ) -> StopReason | None:
         if status < 400:
             return None
         error = read_error(body)
@@ -86,6 +90,9 @@ class ApiSource(Source):
             return StopReason(
                 Outcome.INTERRUPTED, f"the API's daily quota is spent; it resets at {reset}"
             )
+        if status in (401, 403) and urlsplit(url).path.endswith("/reviews"):
+            # It may be the plan. crawl/reviews.py finds out.
+            return None
         if status == 401 or error.get("field") == "Authorization" or "Bearer" in str(error):
             # Only the code is quoted: this body can echo the key.
             return StopReason(
@@ -96,6 +103,9 @@ class ApiSource(Source):
                 Outcome.REFUSED, f"the API forbade the request ({code or status})", NEW_KEY
             )
         return None
+
+    def withholds(self, status: int, body: bytes) -> bool:
+        return status == 404 or read_error(body).get("code") == "BUSINESS_UNAVAILABLE"
 
     @reader
     def read_search(self, status: int, body: bytes) -> Page:
@@ -114,8 +124,6 @@ class ApiSource(Source):
 
     @reader
     def read_reviews(self, status: int, body: bytes) -> BusinessDetails:
-        if status == 404 and read_error(body).get("code") == "NOT_FOUND":
-            return BusinessDetails({})
         data = _answer(status, body)
         reviews: list[RawFields] = [
             {
@@ -129,9 +137,8 @@ class ApiSource(Source):
             }
             for review in capped_rows(data["reviews"])
         ]
-        # A plan that allows no excerpts still counts the reviews.
-        total = count(data.get("total") or 0)
-        return BusinessDetails({}, None if total and not reviews else reviews, total)
+        languages = tuple(map(str, data.get("possible_languages") or ()))
+        return BusinessDetails({}, reviews, count(data.get("total") or 0), languages)
 
     @reader
     def read_saved(self, body: bytes) -> Page | BusinessDetails | Moved:
@@ -170,7 +177,11 @@ def _business(data: Json) -> RawFields:
     get = data.get
     address = get("location") or {}
     coordinates = get("coordinates") or {}
-    attributes = without_blanks(get("attributes") or {})
+    attributes = {
+        name: value
+        for name, value in (get("attributes") or {}).items()
+        if value is not None and not name.startswith(ABOUT_THE_OWNER)
+    }
     closed_until = attributes.pop("business_temp_closed", None)
     fields = without_blanks(
         {
@@ -182,6 +193,7 @@ def _business(data: Json) -> RawFields:
             "price": get("price") or None,
             "categories": optional(_categories, get("categories")),
             "phone": get("phone") or None,
+            "website": attributes.pop("business_url", None) or None,
             "menu_url": attributes.pop("menu_url", None) or None,
             "image_url": get("image_url") or None,
             "street": join_lines(map(address.get, ("address1", "address2", "address3"))),

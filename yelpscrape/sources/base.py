@@ -52,8 +52,14 @@ class Source(ABC):
     def reviews_url(self, reference: str, offset: int) -> str: ...
 
     @abstractmethod
-    def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> StopReason | None:
+    def refusal(
+        self, url: str, status: int, headers: Mapping[str, str], body: bytes
+    ) -> StopReason | None:
         """Why the run must stop, if this response says so."""
+
+    @abstractmethod
+    def withholds(self, status: int, body: bytes) -> bool:
+        """Whether this is a final "no" about one business, rather than a fault."""
 
     @abstractmethod
     def read_search(self, status: int, body: bytes) -> Page: ...

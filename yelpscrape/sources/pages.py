@@ -74,6 +74,10 @@ class BusinessDetails:
     # None when the response is of a kind that has no review text.
     reviews: list[RawFields] | None = None
     review_total: int = 0
+    # Those in which it has reviews, where the answer says.
+    languages: tuple[str, ...] = ()
+    # False for a page that has only its summary for search engines.
+    is_whole: bool = True
 
 
 @dataclass
@@ -81,3 +85,12 @@ class Moved:
     """The API's answer that a business now has another id."""
 
     new_id: str
+
+
+@dataclass
+class Withheld:
+    """Yelp's final word that it does not give a business's details, or its reviews."""
+
+    status: int
+    # False where it may be about the API plan.
+    is_about_the_business: bool = True

@@ -11,6 +11,8 @@ import phonenumbers
 from yelpscrape.items import BusinessRecord, RawFields, ReviewRecord
 
 _POSITION = ("latitude", "longitude")
+DEEPEST_ATTRIBUTE = 5
+_NAME = re.compile(r"\w[\w.-]*")
 _NOT_IN_A_PATH = re.compile(r"[^\w.~-]")
 
 
@@ -50,6 +52,9 @@ def clean_business(fields: RawFields, country: str | None) -> list[str]:
         # Half a position is none.
         for each in _POSITION if name in _POSITION else [name]:
             fields.pop(each, None)
+    if isinstance(attributes := fields.get("attributes"), dict):
+        fields["attributes"] = kept = {k: v for k, v in attributes.items() if _is_storable({k: v})}
+        dropped += ["attributes"] * (len(attributes) - len(kept))
     if phone := fields.get("phone"):
         fields["phone"] = _e164(str(phone), str(fields.get("country") or country))
         if not fields["phone"]:
@@ -62,6 +67,17 @@ def clean_business(fields: RawFields, country: str | None) -> list[str]:
     if isinstance(rating := fields.get("rating"), int):
         fields["rating"] = float(rating)
     return dropped
+
+
+def _is_storable(value: object, depth: int = 0) -> bool:
+    """Whether MongoDB takes it, as an attribute's name and value."""
+    if depth > DEEPEST_ATTRIBUTE:
+        return False
+    if isinstance(value, dict):
+        return all(_NAME.fullmatch(k) and _is_storable(v, depth + 1) for k, v in value.items())
+    if isinstance(value, list):
+        return all(_is_storable(each, depth + 1) for each in value)
+    return not isinstance(value, int | float) or abs(value) <= 10**15
 
 
 def clean_review(fields: RawFields) -> list[str]:

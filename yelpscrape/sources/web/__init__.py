@@ -66,9 +66,14 @@ class WebSource(Source):
     def reviews_url(self, reference: str, offset: int) -> str:
         return f"{self.business_url(reference)}?start={offset}"
 
-    def refusal(self, status: int, headers: Mapping[str, str], body: bytes) -> StopReason | None:
+    def refusal(
+        self, url: str, status: int, headers: Mapping[str, str], body: bytes
+    ) -> StopReason | None:
         redirected = any(address in headers.get("Location", "") for address in BLOCK_ADDRESSES)
         return BLOCKED if status in (401, 403) or redirected or is_block_page(body) else None
+
+    def withholds(self, status: int, body: bytes) -> bool:
+        return status in (404, 410)
 
     @reader
     def read_search(self, status: int, body: bytes) -> Page:

@@ -42,7 +42,7 @@ def read(body: bytes, *, with_reviews: bool = True) -> BusinessDetails:
     cache = Apollo(body)
     entity = cache.entity(f"Business:{business_id}")
     if not cache.get(entity, "name"):
-        return BusinessDetails({"id": business_id, **_from_linked_data(body)})
+        return BusinessDetails({"id": business_id, **_from_linked_data(body)}, is_whole=False)
     fields: RawFields = {"id": business_id, **from_entity(cache, entity)}
     if "hours" in fields:
         fields = {name: None for name, key in ERASABLE.items() if key in entity} | fields
