@@ -1,7 +1,7 @@
 """The records. An absent field was not mentioned; None means that Yelp says there is none."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal, TypedDict, cast
 
 from msgspec import Meta
@@ -135,3 +135,7 @@ def timestamp(moment: datetime | None = None) -> str:
     """UTC to the millisecond, MongoDB's precision, in a form that sorts as text."""
     moment = (moment or datetime.now(UTC)).astimezone(UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def just_before(at: str) -> str:
+    return timestamp(datetime.fromisoformat(at) - timedelta(milliseconds=1))

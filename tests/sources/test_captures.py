@@ -5,6 +5,8 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import pytest
+
 from tests.harness import Workspace, pages
 from yelpscrape.practice.city import invent_city
 from yelpscrape.practice.http import Reply, Server
@@ -21,7 +23,10 @@ def assert_holds(record, wanted):
     assert {name: record[name] for name in wanted} == wanted
 
 
-def test_every_capture_gives_its_expected_records(captures, tmp_path):
+@pytest.mark.parametrize("folder", [".", "../samples"])
+def test_every_capture_gives_its_expected_records(captures, tmp_path, folder):
+    captures = captures / folder
+
     def check(entry):
         name, wanted = entry
         result = Workspace(tmp_path / name, forked=True).crawl(spider="saved", path=captures / name)
@@ -30,7 +35,7 @@ def test_every_capture_gives_its_expected_records(captures, tmp_path):
             assert wanted in result.report["cause"]
             assert result.records is None
             return
-        assert result.outcome == (0, "complete")
+        assert result.outcome == ((1, "partial") if "no-apollo" in name else (0, "complete"))
         for record, fields in zip(result.records, wanted, strict=True):
             assert_holds(record, fields)
 
@@ -64,7 +69,7 @@ def test_real_business_pages_behind_a_search(captures, user, yelp):
     files = {
         records[0]["id"]: (name, records[0])
         for name, records in expected(captures).items()
-        if name.startswith("business/") and "start" not in name
+        if name.startswith("business/") and not ("start" in name or "no-apollo" in name)
     }
     city = invent_city(len(files))
     city.shops = [replace(s, id=key, alias=key) for s, key in zip(city.shops, files, strict=True)]

@@ -21,6 +21,7 @@ from yelpscrape.runs.archive import address_of
 from yelpscrape.runs.report import Failure
 from yelpscrape.runs.run import Run
 from yelpscrape.sources.pages import BusinessDetails
+from yelpscrape.sources.saved import SUMMARY_ONLY
 from yelpscrape.utils.internals import is_closing
 from yelpscrape.utils.text import printable
 
@@ -41,9 +42,8 @@ def unreadable(run: Run, url: str, reason: Exception, tries: int = 1) -> Failure
     return Failure(url, f"unreadable: {reason}", 200, tries, body=_show_body(run, url))
 
 
-def incomplete(run: Run, url: str) -> Failure:
-    cause = "incomplete: only the page's summary can be read, which has no hours or categories"
-    return Failure(url, cause, 200, 1, body=_show_body(run, url))
+def incomplete(run: Run, url: str, gap: str) -> Failure:
+    return Failure(url, f"incomplete: {gap}", 200, 1, body=_show_body(run, url))
 
 
 def _show_body(run: Run, url: str) -> str:
@@ -137,7 +137,7 @@ class Fetcher:
         if isinstance(value, BusinessDetails) and not value.is_whole:
             if not (self.run.offline or request.meta.get("second_look")):
                 return ask_again(request, second_look=True)
-            signals.report_failure(self.crawler, incomplete(self.run, url), search)
+            signals.report_failure(self.crawler, incomplete(self.run, url, SUMMARY_ONLY), search)
         return Answer(value, url, request.meta["fetched_at"])
 
     def _retry(self, request: Request, error: Exception) -> Request | None:

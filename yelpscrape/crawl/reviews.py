@@ -2,10 +2,9 @@
 
 from yelpscrape import signals
 from yelpscrape.crawl.excerpts import Excerpts
-from yelpscrape.crawl.fetcher import Answer, Fetcher
+from yelpscrape.crawl.fetcher import Answer, Fetcher, incomplete
 from yelpscrape.items import RawFields, ScrapedBusiness
 from yelpscrape.jobs.search import Search
-from yelpscrape.runs.report import Failure
 from yelpscrape.runs.run import SearchState
 from yelpscrape.sources import Source
 from yelpscrape.sources.pages import BusinessDetails
@@ -51,7 +50,7 @@ class Reviews:
             total = page.value.review_total
             # A review that was removed may leave the last page empty.
             if not gained and offset + per_page <= total:
-                failure = Failure(page.url, "incomplete: it lists no further review", 200, 1)
+                failure = incomplete(self.fetcher.run, page.url, "it lists no further review")
                 signals.report_failure(self.crawler, failure, state.key)
                 self.fetcher.doubt(page.url)
             offset += per_page

@@ -51,6 +51,10 @@ STARTED_AT: Note[str] = Note("started_at", str)
 # The site that the responses came from.
 HOST: Note[str] = Note("host", str)
 SAVED_FILES: Note[list[str]] = Note("files", list[str])
+# What the store showed of the saved files' businesses; see crawl/dating.py.
+STORED_COUNTS: Note[dict[str, list[tuple[str, int]]]] = Note(
+    "stored_counts", dict[str, list[tuple[str, int]]]
+)
 PLAN_LACKS_REVIEWS: Note[bool] = Note("plan_lacks_reviews", bool)
 # Whether the last attempt ended for the day's quota, and when each attempt after such a one began.
 QUOTA_SPENT: Note[bool] = Note("quota_spent", bool)

@@ -120,7 +120,7 @@ class ApiSource(Source):
         data = _answer(status, body)
         if not isinstance(data["id"], str) or not data["name"]:
             raise Unreadable("it holds no business")
-        return BusinessDetails(_business(data))
+        return BusinessDetails(read_row(data))
 
     @reader
     def read_reviews(self, status: int, body: bytes) -> BusinessDetails:
@@ -140,15 +140,6 @@ class ApiSource(Source):
         languages = tuple(map(str, data.get("possible_languages") or ()))
         return BusinessDetails({}, reviews, count(data.get("total") or 0), languages)
 
-    @reader
-    def read_saved(self, body: bytes) -> Page | BusinessDetails | Moved:
-        data = load_json(body)
-        if "error" in data:
-            raise Unreadable(f"it is an API error, {read_error(body).get('code')}")
-        if "reviews" in data:
-            raise Unreadable("the API's reviews do not say which business they are about")
-        return _page(data) if "businesses" in data else self.read_business(200, body)
-
 
 def read_error(body: bytes) -> Json:
     """The API's account of an error. Some errors are HTML, and have none."""
@@ -166,14 +157,14 @@ def _answer(status: int, body: bytes) -> Any:
 
 
 def _page(data: Json) -> Page:
-    rows = [_business(row) for row in capped_rows(data["businesses"][:])]
+    rows = [read_row(row) for row in capped_rows(data["businesses"][:])]
     if rows and not any(row.get("name") for row in rows):
         raise Unreadable("none of its rows can be read")
     centre = position(dig(data, "region", "center") or {})
     return Page(rows, max(count(data["total"]), len(rows)), PAGE_SIZE, centre=centre)
 
 
-def _business(data: Json) -> RawFields:
+def read_row(data: Json) -> RawFields:
     get = data.get
     address = get("location") or {}
     coordinates = get("coordinates") or {}

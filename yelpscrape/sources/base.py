@@ -69,7 +69,3 @@ class Source(ABC):
 
     @abstractmethod
     def read_reviews(self, status: int, body: bytes) -> BusinessDetails: ...
-
-    @abstractmethod
-    def read_saved(self, body: bytes) -> Page | BusinessDetails | Moved:
-        """Read a body of any kind."""

@@ -85,11 +85,13 @@ class RunSpider(Spider):
     def parse(self, response: Response, **kwargs: Any) -> Iterator[RawFields]:
         """The records in any page or API body, for `scrapy parse` and `scrapy shell`."""
         try:
-            businesses = read_any(response.body, response.url, timestamp(), Search().label(""))
+            saved = read_any(response.body, response.url, timestamp(), Search().label(""))
         except (Unreadable, UnknownPlace) as reason:
             self.logger.error("%s is unreadable: %s", response.url, reason)
             return
-        for business in businesses:
+        if saved.gap:
+            self.logger.error("%s is incomplete: %s", response.url, saved.gap)
+        for business in saved.businesses:
             with suppress(Rejected):
                 clean_business(business.fields, business.country)
                 yield {**BLANK, **business.fields}

@@ -90,6 +90,7 @@ class WebSource(Source):
 
     @reader
     def read_saved(self, body: bytes) -> Page | BusinessDetails:
+        """Read a page of either kind."""
         return business.read(body) if business.page_id(body) else search.read(body)
 
 
