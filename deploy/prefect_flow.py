@@ -6,6 +6,7 @@ python deploy/prefect_flow.py '[{"place": "Austin, TX", "query": "coffee"}]'
 import json
 import os
 import sys
+import threading
 from datetime import timedelta
 from typing import Any
 
@@ -19,6 +20,8 @@ from yelpscrape import launch
 
 SLOTS = int(os.environ.get("YELP_PARALLEL_CRAWLS", "2"))
 LIMIT = "yelp"
+# Prefect cancels only the flow's own thread, and the crawls wait in others.
+CANCELLED = threading.Event()
 
 Json = dict[str, Any]
 
@@ -38,7 +41,9 @@ def worth_retrying(_task: Any, _task_run: Any, state: Any) -> bool:
 def crawl(search: Json, run: str) -> Json:
     """The run's name is the same on every try, so a retry resumes it."""
     with concurrency(LIMIT, strict=True):
-        report = launch.crawl(search, run, parallel=SLOTS, log=get_run_logger().info)
+        report = launch.crawl(
+            search, run, parallel=SLOTS, log=get_run_logger().info, cancel=CANCELLED
+        )
     return launch.figures(report)
 
 
@@ -62,8 +67,13 @@ def yelp(searches: list[Json]) -> list[Json]:
     with get_client(sync_client=True) as client:
         client.upsert_global_concurrency_limit_by_name(LIMIT, SLOTS)
     names = [launch.run_name(flow_run.id, number, s) for number, s in enumerate(searches)]
-    futures = start.map(searches, names)
-    futures.wait()
+    CANCELLED.clear()
+    try:
+        futures = start.map(searches, names)
+        futures.wait()
+    except BaseException:
+        CANCELLED.set()
+        raise
     rows = [future.result() for future in futures]
     create_table_artifact(rows, key="yelp-searches", description="How each search went")
     if errors := [row["error"] for row in rows if "error" in row]:

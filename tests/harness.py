@@ -8,7 +8,9 @@ import subprocess
 import sys
 import time
 import uuid
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from tests.forkserver import ForkedProcess
@@ -46,12 +48,13 @@ def pairs(option, values):
 
 
 class Mongod:
-    def __init__(self, folder):
-        self.folder, self.port = Path(folder), free_port()
+    def __init__(self, folder, *options):
+        self.folder, self.port, self.options = Path(folder), free_port(), options
         self.folder.mkdir(exist_ok=True)
 
     def start(self):
         options = ["--dbpath", self.folder, "--port", str(self.port), "--bind_ip", "127.0.0.1"]
+        options += self.options
         self.process = subprocess.Popen(
             ["mongod", *options, "--nounixsocket"], stdout=subprocess.DEVNULL
         )
@@ -178,9 +181,44 @@ class Workspace:
         found = self.scrapy("changes", *run, "--json").json
         return {(c["kind"], c["id"], c["field"], repr(c["old"]), repr(c["new"])) for c in found}
 
+    @contextmanager
+    def database(self):
+        """The MongoDB database, as another program would open it."""
+        from pymongo import MongoClient
+
+        with MongoClient(self.mongo_uri) as client:
+            yield client.get_database()
+
     def close(self):
         if self._store:
             self._store.driver.close()
+
+
+SHIFTED_CLOCK = """
+import datetime
+class Shifted(datetime.datetime):
+    @classmethod
+    def now(cls, tz=None):
+        return super().now(tz) + datetime.timedelta(seconds={seconds})
+datetime.datetime = Shifted
+"""
+
+
+def shifted_clock(user, **shift):
+    """The environment of a process whose clock is off by this much."""
+    seconds = timedelta(**shift).total_seconds()
+    folder = user.folder / f"clock{seconds}"
+    folder.mkdir(exist_ok=True)
+    (folder / "sitecustomize.py").write_text(SHIFTED_CLOCK.format(seconds=seconds))
+    return {"PYTHONPATH": str(folder)}
+
+
+def searches_file(user, *rows):
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    lines = [columns, *([str(row.get(name, "")) for name in columns] for row in rows)]
+    file = user.folder / "searches.tsv"
+    file.write_text("\n".join(map("\t".join, lines)))
+    return file
 
 
 def timeless(records):

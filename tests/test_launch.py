@@ -2,14 +2,17 @@
 
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from tests.harness import FAST, PLACE
+from tests.harness import FAST, PLACE, shifted_clock, wait_until
 from yelpscrape import launch
 from yelpscrape.practice.http import Reply
 from yelpscrape.practice.site import KEY
+from yelpscrape.runs.folder import RunFolder
 
 
 @pytest.fixture
@@ -62,3 +65,34 @@ def test_the_package_imports_no_engine():
         for word in ("import", "from")
         for engine in ("airflow", "prefect")
     )
+
+
+def test_a_budget_is_the_total_over_all_tries(server):
+    search = {"place": PLACE, "query": "tea", "details": True, "max_requests": 5}
+    for _ in range(2):
+        with pytest.raises(launch.CrawlFailed, match="max_requests=5 is spent") as failure:
+            launch.crawl(search, "r", settings=FAST)
+        assert (failure.value.retry, len(server.visits)) == (False, 5)
+    report = launch.crawl(search | {"max_requests": 500}, "r", settings=FAST)
+    assert report["requests_total"] == len(server.visits) == report["requests"] + 5
+
+
+def test_a_dict_in_the_settings_and_a_late_retry(server, user):
+    headers = {"DEFAULT_REQUEST_HEADERS": {"X-Team": "it's us"}}
+    os.environ["YELP_SETTINGS"] = json.dumps(FAST | headers)
+    launch.crawl({"place": PLACE, "query": "tea"}, "r")
+    assert server.visits[0].headers["X-Team"] == "it's us"
+    os.environ.update(shifted_clock(user, days=1))
+    assert launch.crawl({"place": PLACE, "query": "tea"}, "r")["requests"] == 0
+
+
+def test_the_crawl_stops_when_its_launcher_is_killed(server, user):
+    search = {"place": PLACE, "query": "tea", "details": True}
+    script = f"from yelpscrape import launch; launch.crawl({search}, 'r')"
+    with subprocess.Popen([sys.executable, "-c", script], env=os.environ) as launcher:
+        wait_until(lambda: len(server.visits) > 2)
+        launcher.kill()
+    wait_until(lambda: user.report("r")["finished_at"], 5)
+    assert user.report("r")["outcome"] == "interrupted"
+    wait_until(lambda: not RunFolder(user.data, "r").running)
+    assert launch.crawl(search, "r", settings=FAST)["businesses"] == 200

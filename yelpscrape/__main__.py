@@ -6,11 +6,8 @@ import os
 def main() -> None:
     os.environ["SCRAPY_SETTINGS_MODULE"] = "yelpscrape.settings"
     from scrapy.cmdline import execute
-    from scrapy.utils.project import get_project_settings
 
-    settings = get_project_settings()
-    settings.set("PROGRAM_NAME", "yelpscrape")
-    execute(settings=settings)
+    execute()
 
 
 if __name__ == "__main__":

@@ -73,6 +73,7 @@ COMPONENTS: dict[str, dict[str, object]] = {
             ("jsonl", "jsonlines", "jl"), "yelpscrape.output.exporters.JsonLinesExporter"
         ),
         "json": "yelpscrape.output.exporters.JsonExporter",
+        "xml": "yelpscrape.output.exporters.XmlExporter",
         "csv": "yelpscrape.output.exporters.CsvExporter",
     },
 }

@@ -4,6 +4,7 @@ Scrapy imports every command at each start, so each one imports what it needs on
 """
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -51,6 +52,9 @@ class ProjectCommand(ScrapyCommand):
         config.protect_secrets(self.settings)
         config.collect_garbage_rarely()
         logging.getLogger("pymongo").setLevel(logging.WARNING)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A redirected stream may have an encoding that lacks a name's letters.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             self.act(args[0] if args else None, opts)
             sys.stdout.flush()
@@ -64,7 +68,16 @@ class ProjectCommand(ScrapyCommand):
             self.exitcode = 1
         finally:
             if "store" in vars(self):
+                self.damaged.extend(self.store.damage)
                 self.store.driver.close()
+        for line in dict.fromkeys(self.damaged):
+            print(printable(f"error: passed over: {line}"), file=sys.stderr)
+            self.exitcode = self.exitcode or 1
+
+    @cached_property
+    def damaged(self) -> list[str]:
+        """What the command had to pass over. It serves the rest, names these, and exits 1."""
+        return []
 
     @cached_property
     def store(self) -> "Store":
@@ -77,7 +90,7 @@ class ProjectCommand(ScrapyCommand):
         from yelpscrape import config
         from yelpscrape.runs.catalog import Catalog
 
-        return Catalog(config.data_dir(self.settings), lambda: self.store)
+        return Catalog(config.data_dir(self.settings), lambda: self.store, self.damaged)
 
     def stored_run(self, name: str | None) -> "Report":
         """The report of a run whose records are in the store that is in use."""

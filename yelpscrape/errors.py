@@ -33,7 +33,18 @@ class Problem(NamedTuple):
     next_step: str | None = None
 
 
-class UserError(Exception):
+FREE_THE_DISK = "Free some disk space."
+
+
+class Advised(Exception):
+    """An error that may know a better next step than the usual one."""
+
+    def __init__(self, cause: object, next_step: str | None = None) -> None:
+        super().__init__(cause)
+        self.next_step = next_step
+
+
+class UserError(Advised):
     """Something that the user must put right: an argument, a file, a setting."""
 
 
@@ -45,7 +56,7 @@ class Unreadable(Exception):
     """A response that does not hold what was asked for."""
 
 
-class UnknownPlace(Exception):
+class UnknownPlace(Advised):
     """Yelp does not know the place or category of one search, or took it for another."""
 
 

@@ -121,6 +121,8 @@ class ScrapedBusiness:
     reused: tuple[str, ...] = ()
     reviews: list[RawFields] = field(default_factory=list)
     moved_to: str | None = None
+    # The search has passed it on already. This only renews its current record in the store.
+    is_repeat: bool = False
 
     @property
     def id(self) -> str:
@@ -139,3 +141,13 @@ def timestamp(moment: datetime | None = None) -> str:
 
 def just_before(at: str) -> str:
     return timestamp(datetime.fromisoformat(at) - timedelta(milliseconds=1))
+
+
+def horizon() -> str:
+    """A later time than this can only be from a clock that was wrong."""
+    return timestamp(datetime.now(UTC) + timedelta(minutes=1))
+
+
+def is_earlier(at: str, other: str, horizon: str) -> bool:
+    """A time beyond the horizon was written by a wrong clock, some time ago."""
+    return at < other or at > horizon >= other

@@ -7,8 +7,8 @@ from yelpscrape import __version__
 BOT_NAME = "yelpscrape"
 SPIDER_MODULES = ["yelpscrape.spiders"]
 COMMANDS_MODULE = "yelpscrape.commands"
-# For the commands that messages suggest. An installed copy sets its own name.
-PROGRAM_NAME = "scrapy"
+# Set by launch.py, whose attempts at a run are one job.
+LAUNCHED = False
 
 YELP_API_KEY = os.environ.get("YELP_API_KEY")
 MONGO_URI = os.environ.get("MONGO_URI")

@@ -2,13 +2,7 @@
 
 import threading
 
-from tests.harness import PLACE, ids, pages
-
-
-def searches_file(user, *rows):
-    file = user.folder / "searches.tsv"
-    file.write_text("\n".join("\t".join(row) for row in [("query", "details"), *rows]))
-    return file
+from tests.harness import PLACE, ids, pages, searches_file
 
 
 def test_searches_run_side_by_side_and_the_feed_has_one_order(user, yelp):
@@ -22,7 +16,7 @@ def test_searches_run_side_by_side_and_the_feed_has_one_order(user, yelp):
             second_answered.set()
 
     server, overtaken = yelp(60, intercept=hold_the_first), []
-    file = searches_file(user, ("first", ""), ("second", ""))
+    file = searches_file(user, {"query": "first"}, {"query": "second"})
     result = user.crawl(server, source="api", place=PLACE, searches=file)
     assert (result.outcome, set(overtaken)) == ((0, "complete"), {True})
     assert [record["query"] for record in result.records] == ["first"] * 60
@@ -31,7 +25,7 @@ def test_searches_run_side_by_side_and_the_feed_has_one_order(user, yelp):
 
 def test_two_searches_pay_once_for_the_details_that_both_want(user, yelp):
     server = yelp(8)
-    file = searches_file(user, ("tea", "true"), ("cake", "true"))
+    file = searches_file(user, *({"query": query, "details": "true"} for query in ("tea", "cake")))
     assert user.crawl(server, place=PLACE, searches=file).outcome == (0, "complete")
     assert sum(visit.path.startswith("/biz/") for visit in pages(server)) == 8
     seen = user.stored("sightings").values()

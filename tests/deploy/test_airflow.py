@@ -77,3 +77,9 @@ def test_a_mismatch_fails_the_dag(airflow, mongo_user, yelp):
         "success",
         "failed",
     )
+
+
+def test_a_budget_is_not_spent_again_by_retries(airflow, mongo_user, yelp):
+    server = yelp(900)
+    state, tasks = airflow(mongo_user, server, [HEALTHY | {"max_requests": 5}])
+    assert (state, tasks["search.crawl[0]"], len(server.visits)) == ("failed", ["failed", 1], 5)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.deploy.conftest import NO_TELEMETRY, daemon, programs
 from tests.deploy.engines import FLAKY, HEALTHY, REFUSED, environment, fail_once, offsets
-from tests.harness import PLACE, ROOT, Workspace, by_name, free_port
+from tests.harness import PLACE, ROOT, Workspace, by_name, free_port, wait_until
 
 pytestmark = pytest.mark.deploy
 
@@ -19,7 +19,7 @@ def prefect(tmp_path_factory):
     api = f"http://127.0.0.1:{port}/api"
     own = NO_TELEMETRY | {"PREFECT_HOME": str(home), "PREFECT_API_URL": api}
 
-    def run_flow(user, server, searches):
+    def run_flow(user, server, searches, meanwhile=None):
         """The flow's exit status, and the rows of its artifact."""
         env = (
             environment(user, server)
@@ -27,7 +27,9 @@ def prefect(tmp_path_factory):
             | {"PREFECT_LOCAL_STORAGE_PATH": str(user.folder / "cache")}
         )
         words = [tools / "python", ROOT / "deploy" / "prefect_flow.py", json.dumps(searches)]
-        done = subprocess.run(words, env=env, timeout=300, check=False)
+        with subprocess.Popen(words, env=env) as done:
+            if meanwhile:
+                return meanwhile(done)
         with build_opener(ProxyHandler({})).open(
             Request(f"{api}/artifacts/yelp-searches/latest")
         ) as reply:
@@ -69,3 +71,24 @@ def test_a_refusal_stops_no_other_search_and_fails_the_flow(prefect, mongo_user,
     status, rows = prefect(mongo_user, server, [REFUSED, HEALTHY])
     assert (status, [row["outcome"] for row in rows]) == (1, ["refused", "complete"])
     assert offsets(server, "refused") == [0], "a refusal is not retried"
+
+
+def test_a_budget_is_not_spent_again_by_retries(prefect, mongo_user, yelp):
+    server = yelp(900)
+    status, [row] = prefect(mongo_user, server, [HEALTHY | {"max_requests": 5}])
+    assert (status, row["outcome"], len(server.visits)) == (1, "interrupted", 5)
+
+
+def test_a_cancelled_flow_stops_spending(prefect, mongo_user, yelp):
+    server = yelp(900, intercept=lambda _: time.sleep(0.5))
+
+    def cancel(flow):
+        wait_until(lambda: len(server.visits) > 2, 120)
+        flow.terminate()
+        cancelled = time.monotonic()
+        flow.wait(60)
+        return server.visits[-1].at - cancelled
+
+    assert prefect(mongo_user, server, [HEALTHY | {"details": True}], cancel) < 5
+    [report] = mongo_user.scrapy("runs", "--json").json
+    assert (report["outcome"], report["cause"]) == ("interrupted", "it was told to stop")

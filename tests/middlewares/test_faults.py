@@ -358,3 +358,23 @@ def test_a_search_that_yelp_stops_in_the_middle_resumes(user, yelp):
     assert "somethingNew" in result.report["cause"]
     server.site.intercept = lambda _: None
     assert user.crawl(server, run="r").outcome == (0, "complete")
+
+
+def test_a_robots_txt_is_followed_to_another_host(user, yelp):
+    other = yelp(robots="User-agent: *\nDisallow: /\n")
+    moved = Reply(status=301, headers={"Location": f"{other.url}/robots.txt"})
+    server = yelp(intercept=lambda visit: moved if visit.path == "/robots.txt" else None)
+    assert (user.crawl(server).outcome, pages(server)) == ((1, "refused"), [])
+    assert len(other.visits) == 1
+
+
+def test_retry_after_as_an_asctime_date_away_from_utc(user, yelp):
+    calls = itertools.count(1)
+
+    def intercept(_):
+        when = time.asctime(time.gmtime(time.time() + 2))
+        return Reply(b"", 429, {"Retry-After": when}) if next(calls) == 1 else None
+
+    server = yelp(5, intercept=intercept)
+    assert user.crawl(server, source="api", env={"TZ": "XXX+8"}).outcome == (0, "complete")
+    assert 1 <= server.visits[1].at - server.visits[0].at < 10

@@ -3,6 +3,7 @@
 import csv
 import json
 from datetime import datetime
+from xml.etree import ElementTree
 
 import openpyxl
 import pytest
@@ -10,7 +11,9 @@ from openpyxl.utils import get_column_letter
 
 from tests.harness import ids
 from yelpscrape.items import FIELDS, REVIEW_FIELDS
+from yelpscrape.practice import api
 from yelpscrape.practice.city import invent_city
+from yelpscrape.practice.http import Reply
 
 NAMES = ["Çiçek Café", "=1+1", "<script>", "@SUM(A1)", "<r><t>x</t></r>", "\x1b[31mred", "_x0041_"]
 
@@ -174,3 +177,23 @@ def test_terminal_codes_in_scraped_text_are_inert(user, yelp):
     shown = [result.log, user.scrapy("changes").out, user.scrapy("changes", "--json").out]
     assert "owned" in shown[1]
     assert not set("\x1b\x07\x9b") & set("".join(shown))
+
+
+def test_an_xml_feed_leaves_unknown_values_empty(user, yelp):
+    server, feed = yelp(1), user.folder / "out.xml"
+    server.shops[0].name = "Tea \x07 & <Cake>"
+    assert user.crawl(server, "-O", feed, source="api").code == 0
+    [item] = ElementTree.parse(feed).getroot()
+    assert (item.findtext("website"), item.findtext("name")) == ("", "Tea \ufffd & <Cake>")
+    assert "None" not in feed.read_text()
+
+
+def test_text_too_long_for_a_cell_is_cut_with_a_mark(user, yelp):
+    server, book = yelp(1), user.folder / "out.xlsx"
+    body = api.business(server.shops[0]) | {"attributes": {"story": "🍰" * 20_000}}
+    server.site.intercept = lambda _: Reply.of_json(body)
+    crawled = user.crawl(server, "-O", book, source="api", businesses=body["id"])
+    for said in (crawled.log, user.scrapy("export", book).out):
+        assert "1 text had to be cut" in said
+    text = openpyxl.load_workbook(book).active.cell(2, FIELDS.index("attributes") + 1).value
+    assert text.endswith("🍰[cut]") and len(text.encode("utf-16-le")) <= 2 * 32_767

@@ -151,7 +151,7 @@ def test_prune_deletes_only_what_is_old_and_asked_for(any_user, yelp):
     server.site.reindex()
     any_user.crawl(server, run="new", source="api")
 
-    assert prune_archives(any_user.data, between, records=False)["response"] == responses
+    assert prune_archives(any_user.data, between, False, []).responses == responses
     assert len(any_user.stored()) == 3
     assert "pruned" in any_user.crawl(run="old", offline="true").log
     prune_records(any_user.store, between)

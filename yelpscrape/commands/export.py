@@ -32,5 +32,7 @@ class Command(ProjectCommand):
             self.stored_run(options.run)
         path = Path(argument).expanduser()
         selection = Selection(self.store, options.place, options.query, options.run)
-        written = export(selection, path, reviews=options.reviews)
+        written, notes = export(selection, path, reviews=options.reviews)
         print(f"Wrote {counted(written, 'review' if options.reviews else 'business')} to {path}")
+        for note in notes:
+            print(f"Note: {note}")

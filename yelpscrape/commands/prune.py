@@ -1,4 +1,5 @@
 import argparse
+from collections import Counter
 from datetime import UTC, datetime
 
 from yelpscrape.cli import ProjectCommand
@@ -28,11 +29,13 @@ class Command(ProjectCommand):
             before = timestamp(datetime.now(UTC) - duration(options.older_than))
         except ValueError as error:
             raise UserError(f"bad --older-than {options.older_than!r}: {error}") from None
-        deleted = prune_archives(self.runs.data_dir, before, options.records)
-        running = deleted.pop("running", 0)
+        pruned = prune_archives(self.runs.data_dir, before, options.records, self.damaged)
+        deleted = Counter(response=pruned.responses)
         if options.records:
             deleted.update(prune_records(self.store, before))
         counts = ", ".join(counted(n, noun) for noun, n in deleted.items())
-        print(f"Deleted {counts or 'nothing'} from before {before}")
-        if running:
-            print(f"Left alone: the archives of {counted(running, 'run')} in progress")
+        print(f"Deleted {counts} from before {before}")
+        if pruned.running:
+            print(f"Left alone: the archives of {counted(len(pruned.running), 'run')} in progress")
+        if pruned.ended:
+            print(f"These unfinished runs can no longer be resumed: {', '.join(pruned.ended)}")

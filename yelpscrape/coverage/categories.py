@@ -1,26 +1,24 @@
-"""Noticing a category that the API has ignored. It then answers as for no category."""
+"""Noticing a category that the API has ignored, where its list of categories can't be had."""
 
 from dataclasses import replace
 
 from yelpscrape.coverage.pager import Pager, Steps
 from yelpscrape.errors import UnknownPlace
+from yelpscrape.sources.categories import USE_AN_ALIAS
 from yelpscrape.sources.pages import Page, PageQuery
-
-# The API's rows name only their narrowest categories, so these never show in them.
-TOP_CATEGORIES = frozenset(
-    "active arts auto beautysvc education eventservices financialservices food health homeservices "
-    "hotelstravel localflavor localservices massmedia nightlife pets professional "
-    "publicservicesgovt realestate religiousorgs restaurants shopping".split()
-)
 
 
 def check_category(pager: Pager, query: PageQuery, page: Page) -> Steps[None]:
-    category = str(query.filters.category)
     listed = [each for row in page.rows if isinstance(each := row.get("categories"), list)]
     shown = {str(each["alias"]) for categories in listed for each in categories}
-    if not shown or set(category.split(",")) & (shown | TOP_CATEGORIES):
+    # Restaurants are what an ignored category gives.
+    unproven = sorted(set(str(query.filters.category).split(",")) - shown - {"restaurants"})
+    if not (shown and unproven):
         return
-    unknown = replace(query.filters, category="nosuchcategory")
-    [control] = yield from pager.ask([query._replace(filters=unknown)])
-    if control and control.total == page.total and set(control.ids) == set(page.ids):
-        raise UnknownPlace(f"Yelp ignored the category {category!r}")
+    names = ["nosuchcategory", *unproven]
+    control, *pages = yield from pager.ask(
+        [query._replace(filters=replace(query.filters, category=name)) for name in names]
+    )
+    for name, own in zip(unproven, pages, strict=True):
+        if control and own and (control.total, set(control.ids)) == (own.total, set(own.ids)):
+            raise UnknownPlace(f"Yelp ignored the category {name!r}", USE_AN_ALIAS)

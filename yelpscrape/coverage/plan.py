@@ -4,6 +4,7 @@ It depends on the arguments and the answers alone, never on the order in which t
 """
 
 from collections import defaultdict
+from dataclasses import replace
 from math import ceil, hypot, inf
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ from yelpscrape.places.names import TypedPlace, read_place, split_places
 from yelpscrape.places.scope import Scope
 from yelpscrape.places.shape import Shape
 from yelpscrape.sources import Source
+from yelpscrape.sources.categories import needs_the_list
 from yelpscrape.sources.pages import MAX_RADIUS, Page, PageQuery
 from yelpscrape.utils.digests import canonical_digest
 from yelpscrape.utils.text import counted
@@ -56,6 +58,9 @@ def check_search(search: Search, source: Source) -> None:
     radius = circle_around(search.area.bounds).radius if search.area else search.radius or 0
     if source.max_radius and radius > source.max_radius and not search.split:
         raise UserError("split=false can't cover this area: one API search reaches 40 km")
+    category = search.filters.category
+    if category and needs_the_list(category) and not source.ignores_unknown_category:
+        raise UserError(f"category={category} needs the API's list: on the web, use aliases")
 
 
 class Plan:
@@ -74,12 +79,19 @@ class Plan:
         self._square: float | None = None
         self._limited = False
         self._is_checked = False
+        self._doubts_category = source.ignores_unknown_category and bool(search.filters.category)
         # Paging is in order of review count, the one order that holds still between requests.
         self._steady = PageQuery(filters=search.filters)
 
-    def steps(self) -> Steps[None]:
-        """Raises UnknownPlace if the place is not understood, or Yelp answers for another."""
+    def steps(self, aliases: str | None = None) -> Steps[None]:
+        """`aliases` are those of the search's categories, if Yelp's list has confirmed them.
+
+        Raises UnknownPlace if the place is not understood, or Yelp answers for another.
+        """
         search = self.search
+        if aliases:
+            self._steady = PageQuery(filters=replace(search.filters, category=aliases))
+            self._doubts_category = False
         try:
             if search.area or search.radius:
                 yield from self._search_area()
@@ -283,7 +295,7 @@ class Plan:
             resolved = answers.resolved(typed, page.place, page.rows)
             self._resolved_place = "; ".join(filter(None, (self._resolved_place, resolved))) or None
             answers.check_region(typed, page.place, page.rows)
-        if self.source.ignores_unknown_category and query.filters.category:
+        if self._doubts_category:
             yield from check_category(self.pager, query, page)
         return page
 

@@ -49,7 +49,9 @@ class Results:
         self._limit = limit or inf
         self._new: list[Hit] = []
         self._over_limit: deque[Hit] = deque()
-        self._seen: set[str] = set()
+        # The latest attempt that showed each.
+        self._seen: dict[str, int] = {}
+        self._repeats: list[Hit] = []
 
     @property
     def room(self) -> float:
@@ -68,11 +70,13 @@ class Results:
         verdicts = self._judge(page, by_name)
         for number, (key, row) in enumerate(zip(page.ids, page.rows, strict=True)):
             if key in self._seen:
-                continue
-            if verdicts[number] is False and not self.scope.keeps_all:
+                if page.attempt > self._seen[key]:
+                    self._seen[key] = page.attempt
+                    self._repeats.append(Hit(row, page, None, verdicts[number]))
+            elif verdicts[number] is False and not self.scope.keeps_all:
                 self.left_out.add(key)
             else:
-                self._seen.add(key)
+                self._seen[key] = page.attempt
                 self.left_out.discard(key)
                 self._over_limit.append(Hit(row, page, rank and rank + number, verdicts[number]))
         self._fill()
@@ -99,6 +103,10 @@ class Results:
         """Those since the last call."""
         hits, self._new = self._new, []
         return hits
+
+    def repeats(self) -> list[Hit]:
+        """Those that a later attempt has listed again, perhaps with newer values."""
+        return [hit for hit in self._repeats if hit.row["id"] in self.taken]
 
     def _judge(self, page: Page, by_name: bool) -> list[bool | None]:
         """A business without a storefront is kept, wherever it is based, if it serves the place."""

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from dataclasses import replace
 
 from yelpscrape import signals
 from yelpscrape.coverage.results import Hit
 from yelpscrape.crawl.details import Details
-from yelpscrape.crawl.listing import listing_for
+from yelpscrape.crawl.listing import Listing
 from yelpscrape.crawl.reuse import reuse_details
-from yelpscrape.errors import Problem
 from yelpscrape.items import RawFields, ScrapedBusiness
 from yelpscrape.jobs.search import CAP
 from yelpscrape.runs.run import SearchState, logger
@@ -28,10 +28,10 @@ Completion = asyncio.Task[list[ScrapedBusiness]]
 class SearchDriver:
     """Starts at once. The businesses come in the order of their listing, whenever they arrive."""
 
-    def __init__(self, details: Details, state: SearchState) -> None:
+    def __init__(self, details: Details, state: SearchState, listing: Listing) -> None:
         self.details, self.state, self.search = details, state, state.search
         self.fetcher, self.source = details.fetcher, details.source
-        self._listing = listing_for(self.fetcher, self.source, state)
+        self._listing = listing
         self._results = self._listing.results
         self._requests_each = details.requests_each(self.search)
         self._pending: set[Completion] = set()
@@ -49,6 +49,8 @@ class SearchDriver:
                     self._unplaced += business.fields.get("in_place") is None
                     yield business
                 self._estimate()
+        for hit in self._results.repeats():
+            yield replace(self._business(hit), is_repeat=True)
         self._finish()
 
     async def _produce(self) -> AsyncIterator[ScrapedBusiness | Completion]:
@@ -114,11 +116,11 @@ class SearchDriver:
         state, listing = self.state, self._listing
         self._estimate()
         listing.save()
-        state.coverage = listing.coverage()
+        state.coverage, state.listed_between = listing.coverage(), listing.between
         state.left_out, state.requests_left = len(self._results.left_out), 0
         if listing.refusal and self._results.taken:
             # In mid-search it is not the place that Yelp refuses, and what was found stands.
-            state.coverage.shortfalls.append(Problem(listing.refusal))
+            state.coverage.shortfalls.append(listing.refusal)
         else:
             state.refusal = listing.refusal
         state.finished = not (state.refusal or state.key in self.fetcher.cut_short)

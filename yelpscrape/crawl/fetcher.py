@@ -1,7 +1,6 @@
 """Fetching an address and reading the answer. Whatever goes wrong is reported here."""
 
 import asyncio
-import shlex
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
@@ -16,14 +15,14 @@ from yelpscrape.component import HANDLER, attempts
 from yelpscrape.errors import Outcome, StopReason, Transient, UnknownPlace, Unreadable
 from yelpscrape.extensions.shutdown import stop_at_once
 from yelpscrape.middlewares.archive import ask_again, may_ask_again
-from yelpscrape.middlewares.causes import cause_of
+from yelpscrape.middlewares.causes import CHECK_PROXY, DEAD_PROXY, cause_of
 from yelpscrape.runs.archive import address_of
 from yelpscrape.runs.report import Failure
 from yelpscrape.runs.run import Run
 from yelpscrape.sources.pages import BusinessDetails
 from yelpscrape.sources.saved import SUMMARY_ONLY
 from yelpscrape.utils.internals import is_closing
-from yelpscrape.utils.text import printable
+from yelpscrape.utils.shell import command
 
 T = TypeVar("T")
 # Reads a status and a body.
@@ -47,8 +46,7 @@ def incomplete(run: Run, url: str, gap: str) -> Failure:
 
 
 def _show_body(run: Run, url: str) -> str:
-    command = shlex.join([run.launch.program, "runs", run.name, "--body", printable(url)])
-    return f"{command} > page.html"
+    return command("runs", run.name, "--body", url, *run.launch.folder_options) + " > page.html"
 
 
 class Fetcher:
@@ -159,6 +157,8 @@ class Fetcher:
         tries = 0 if run.offline else attempts(request)
         failure = Failure(url, cause_of(error, request), None, tries)
         signals.report_failure(self.crawler, failure, search)
+        if failure.cause.startswith(DEAD_PROXY):
+            run.stop.request(StopReason(Outcome.INTERRUPTED, failure.cause, CHECK_PROXY))
         self._count_failure(True)
         return None
 

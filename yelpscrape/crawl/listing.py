@@ -12,6 +12,7 @@ from yelpscrape.coverage.outcome import Coverage
 from yelpscrape.coverage.pager import PAGES_AT_ONCE
 from yelpscrape.coverage.plan import Plan
 from yelpscrape.coverage.results import Results
+from yelpscrape.crawl.categories import Categories
 from yelpscrape.crawl.fetcher import Fetcher, Reader
 from yelpscrape.errors import Problem, Transient, UnknownPlace, Unreadable
 from yelpscrape.places.geometry import AreaRecord
@@ -34,8 +35,10 @@ class Listing:
         self.fetcher, self.source = fetcher, source
         self.search, self.key = state.search, state.key
         self.archive = fetcher.run.archive
-        self.refusal: str | None = None
+        self.refusal: Problem | None = None
         self.failed = False
+        self.between: tuple[str, str] | None = None
+        self._attempts = self.archive.read(notes.ATTEMPTS) or []
         self._new_days = self.archive.read(notes.NEW_DAYS) or []
 
     def steps(self) -> AsyncIterator[None]:
@@ -60,13 +63,16 @@ class Listing:
         try:
             answer = await self.fetcher.fetch(url, read, self.key, fresh=fresh)
         except UnknownPlace as refusal:
-            self.refusal, answer = str(refusal), None
+            self.refusal, answer = Problem(str(refusal), refusal.next_step), None
         if not answer:
             self.failed = True
             return None
         page = answer.value
         page.url, page.fetched_at = answer.url, answer.at
         page.day = bisect(self._new_days, answer.at)
+        page.attempt = bisect(self._attempts, answer.at)
+        first, last = self.between or (answer.at, answer.at)
+        self.between = min(first, answer.at), max(last, answer.at)
         return page
 
     @property
@@ -75,8 +81,11 @@ class Listing:
 
 
 class PlannedListing(Listing):
-    def __init__(self, fetcher: Fetcher, source: Source, state: SearchState) -> None:
+    def __init__(
+        self, fetcher: Fetcher, source: Source, state: SearchState, categories: Categories | None
+    ) -> None:
         super().__init__(fetcher, source, state)
+        self._state, self._categories = state, categories
         self._offline = fetcher.run.offline
         self._doubted = self.archive.read(notes.DOUBTED, self.key) or {}
         journals = self._read_journals()
@@ -87,8 +96,9 @@ class PlannedListing(Listing):
         self.results = self._plan.results
 
     async def steps(self) -> AsyncIterator[None]:
-        steps = self._plan.steps()
         try:
+            aliases = await self._categories.aliases(self._state) if self._categories else None
+            steps = self._plan.steps(aliases)
             queries = next(steps)
             while not self._must_end:
                 self._save_areas()
@@ -96,11 +106,11 @@ class PlannedListing(Listing):
                 pages = asyncio.gather(*map(self._fetch_page, queries))
                 yield
                 queries = steps.send(list(await pages))
+            steps.close()
         except StopIteration:
             pass
         except UnknownPlace as refusal:
-            self.refusal = str(refusal)
-        steps.close()
+            self.refusal = Problem(str(refusal), refusal.next_step)
 
     def coverage(self) -> Coverage:
         return self._plan.coverage()
@@ -213,7 +223,9 @@ class ReplayedListing(Listing):
         return coverage
 
 
-def listing_for(fetcher: Fetcher, source: Source, state: SearchState) -> Listing:
+def listing_for(
+    fetcher: Fetcher, source: Source, state: SearchState, categories: Categories | None
+) -> Listing:
     if finished := fetcher.run.archive.read(notes.FINISHED_SEARCH, state.key):
         return ReplayedListing(fetcher, source, state, finished)
-    return PlannedListing(fetcher, source, state)
+    return PlannedListing(fetcher, source, state, categories)

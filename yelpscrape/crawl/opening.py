@@ -4,7 +4,7 @@ import secrets
 import shutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from scrapy.crawler import Crawler
@@ -12,21 +12,25 @@ from scrapy.settings import BaseSettings
 
 from yelpscrape import config
 from yelpscrape.errors import UserError
+from yelpscrape.items import timestamp
 from yelpscrape.jobs.arguments import Options, parse
 from yelpscrape.jobs.job import AnyJob
-from yelpscrape.runs import notes
+from yelpscrape.runs import notes, spend
 from yelpscrape.runs.archive import Archive
 from yelpscrape.runs.folder import RunFolder
-from yelpscrape.runs.history import save_report, stored_report
+from yelpscrape.runs.history import pull_back_runs, save_report, stored_report
 from yelpscrape.runs.migrations import upgrade
 from yelpscrape.runs.outcome import refused_report, unfinished_report
 from yelpscrape.runs.report import FORMAT, Report
-from yelpscrape.runs.resume import resume_command
+from yelpscrape.runs.resume import repeated, resume_command
 from yelpscrape.runs.run import Launch, Run, SearchState, logger
 from yelpscrape.sources import SOURCES, Source
 from yelpscrape.store.store import Store
 from yelpscrape.store.worker import StoreWorker
 from yelpscrape.utils.text import printable
+
+STALE = timedelta(hours=12)
+WHAT_TO_FIND = {"place", "bbox", "within", "searches", "businesses"}
 
 # Makes the job from the arguments, and from the job of the run's earlier attempt.
 JobReader = Callable[[Mapping[str, str], AnyJob | None], AnyJob]
@@ -48,7 +52,8 @@ def open_run(
         raise UserError(f"offline=true needs the name of a run in {runs}: add run=NAME")
     launch = Launch(
         spider,
-        program=settings["PROGRAM_NAME"],
+        folder_options=tuple(repeated(settings, "YELP_DATA_DIR")),
+        is_launched=settings.getbool("LAUNCHED"),
         resume=resume_command(settings, spider, folder.name),
         scrapyd_job=scrapyd_job,
         offline=options.offline,
@@ -62,6 +67,8 @@ def open_run(
         archive = Archive(folder.archive)
         upgrade(archive, folder)
         job = _settle_job(folder, archive, given, read_job)
+        if job.source and not launch.offline:
+            _check_is_not_over(folder, archive, launch, given)
         if launch.offline and not archive.addresses():
             raise UserError(
                 f"run {folder.name} has no responses to read: it got none, or was pruned"
@@ -85,18 +92,25 @@ async def begin_run(run: Run) -> None:
     if stored and stored.fingerprint:
         if not _is_same_job(stored, run.job):
             raise _name_taken(run.name)
-        started_at = started_at or stored.started_at
+        started_at = min(started_at or stored.started_at, stored.started_at)
+    for earlier in filter(None, (stored, run.folder.read_report())):
+        spend.take_over(run.archive, earlier)
     run.archive.write(notes.JOB, run.job)
     run.archive.write(notes.STARTED_AT, started_at or run.launch.at)
     if run.source and not run.offline:
         run.archive.write(notes.HOST, run.source.base)
+        run.archive.write(
+            notes.ATTEMPTS, [*(run.archive.read(notes.ATTEMPTS) or ()), run.launch.at]
+        )
         if run.archive.read(notes.QUOTA_SPENT):
             days = run.archive.read(notes.NEW_DAYS) or []
             run.archive.write(notes.NEW_DAYS, [*days, run.launch.at])
             run.archive.write(notes.QUOTA_SPENT, False)
     report = unfinished_report(run)
     run.folder.write_report(report)
+    run.archive.on_failure = run.stop_for
     await run.in_store(Store.prepare)
+    await run.in_store(partial(pull_back_runs, before=run.launch.at))
     await run.in_store(partial(save_report, report=report))
     if not run.stop:
         logger.info("Run %s, into %s", run.name, printable(run.store.description))
@@ -110,7 +124,7 @@ def abandon_run(run: Run) -> None:
 
 
 def refuse_to_start(crawler: Crawler, error: UserError, scrapyd_job: str | None) -> None:
-    logger.error("%s", printable(error))
+    logger.error("%s", printable(f"{error}. {error.next_step}" if error.next_step else error))
     if not scrapyd_job:
         return
     # Scrapyd calls every job finished, so even one with bad arguments leaves a record.
@@ -135,6 +149,25 @@ def _settle_job(
     if earlier and earlier.fingerprint != job.fingerprint:
         raise _name_taken(folder.name)
     return job
+
+
+def _check_is_not_over(
+    folder: RunFolder, archive: Archive, launch: Launch, given: Mapping[str, str]
+) -> None:
+    fresh = "For fresh data, leave out run or give a new name"
+    if archive.read(notes.PRUNED):
+        raise UserError(f"run {folder.name} was pruned, and would pay for it all again. {fresh}")
+    # A schedule that reuses a name would get the first run's data for ever.
+    is_typed_again = "run" in given and not launch.is_launched and given.keys() & WHAT_TO_FIND
+    report = folder.read_report()
+    if is_typed_again and report and report.outcome.is_good and report.finished_at:
+        finished = min(archive.read(notes.FINISHED_AT) or report.finished_at, report.finished_at)
+        if finished < timestamp(datetime.now(UTC) - STALE):
+            when = finished[:16].replace("T", " ")
+            raise UserError(
+                f"run {folder.name} finished at {when} UTC, so it would fetch nothing. {fresh}. "
+                f"For its old data: {launch.resume}"
+            )
 
 
 def _source(settings: BaseSettings, job: AnyJob) -> Source | None:

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from yelpscrape.items import FIELDS, SIGHTING_FIELDS, ScrapedBusiness
+from yelpscrape.items import FIELDS, SIGHTING_FIELDS, ScrapedBusiness, horizon
 from yelpscrape.runs.notes import REUSED_DETAILS, ReusedDetails
 from yelpscrape.runs.run import Run, SearchState
 from yelpscrape.sources.outlines import filled_in
@@ -46,7 +46,8 @@ def _choose(listing: ScrapedBusiness, stored: Document | None, max_age: timedelt
     if not (stored and details) or stored["moved_to"]:
         return ReusedDetails()
     age = datetime.fromisoformat(listing.scraped_at) - datetime.fromisoformat(details["at"])
-    if age > max_age or details["listed_as"] != identity(listing.fields):
+    is_too_old = age > max_age or details["at"] > horizon()
+    if is_too_old or details["listed_as"] != identity(listing.fields):
         return ReusedDetails()
     given = {name.rstrip(OUTLINE) for name in field_times_in(stored)} - NEVER_REUSED
     return ReusedDetails(details["at"], {name: stored[name] for name in FIELDS if name in given})

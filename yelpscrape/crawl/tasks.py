@@ -8,13 +8,15 @@ from typing import Protocol
 from scrapy.crawler import Crawler
 
 from yelpscrape.coverage.plan import check_search
+from yelpscrape.crawl.categories import Categories
 from yelpscrape.crawl.details import Details
 from yelpscrape.crawl.driver import LOOK_AHEAD, Completion, SearchDriver
 from yelpscrape.crawl.fetcher import Fetcher
+from yelpscrape.crawl.listing import listing_for
 from yelpscrape.errors import UserError
 from yelpscrape.items import ScrapedBusiness
 from yelpscrape.runs.run import Run, SearchState
-from yelpscrape.sources import Source
+from yelpscrape.sources import ApiSource, Source
 from yelpscrape.utils.prefetch import Prefetch
 
 SEARCHES_AT_ONCE = 4
@@ -30,8 +32,12 @@ class SearchTask:
     """Searches run side by side, and pass on their businesses in turn, so a feed has one order."""
 
     def __init__(self, crawler: Crawler, run: Run, source: Source) -> None:
-        self.run = run
-        self._details = Details(Fetcher(crawler, run), source)
+        self.run, self.source = run, source
+        self._fetcher = Fetcher(crawler, run)
+        self._details = Details(self._fetcher, source)
+        self._categories = (
+            Categories(self._fetcher, source) if isinstance(source, ApiSource) else None
+        )
         for state in run.searches:
             try:
                 check_search(state.search, source)
@@ -51,12 +57,16 @@ class SearchTask:
         running: deque[SearchDriver] = deque()
         while True:
             while self._waiting and len(running) < SEARCHES_AT_ONCE and not self.run.stop:
-                running.append(SearchDriver(self._details, self._waiting.popleft()))
+                running.append(self._start(self._waiting.popleft()))
             if not running:
                 self._details.finish()
                 return
             async for business in running.popleft().businesses():
                 yield business
+
+    def _start(self, state: SearchState) -> SearchDriver:
+        listing = listing_for(self._fetcher, self.source, state, self._categories)
+        return SearchDriver(self._details, state, listing)
 
 
 class LookupTask:

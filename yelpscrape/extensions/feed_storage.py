@@ -40,6 +40,8 @@ class WholeFileStorage(FileFeedStorage):
         self._target = Path(self.path)
         self._is_stream = self._target.exists() and not self._target.is_file()
         self._key = str(self._target.resolve())
+        # Why the finished feed could not be put in place.
+        self.error: str | None = None
         self._delimiter = feed_options["item_export_kwargs"].get("delimiter", ",")
 
     @classmethod
@@ -73,11 +75,17 @@ class WholeFileStorage(FileFeedStorage):
         return super().open(spider) if self._is_stream else TemporaryFile()
 
     def store(self, file: IO[bytes]) -> None:
+        try:
+            self._store(file)
+        except OSError as error:
+            self.error = f"{self._target}: {error.strerror}"
+
+    def _store(self, file: IO[bytes]) -> None:
         with file:
             if self._is_stream:
                 return
             # Two crawls may be adding to one file.
-            locks = self._run.folder.path.parent.parent / "locks"
+            locks = self._run.folder.data_dir / "locks"
             with FileLock(locks / sha256(os.fsencode(f"feed/{self._key}")).hexdigest()[:16]):
                 self._put_in_place(file)
 

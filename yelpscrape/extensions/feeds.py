@@ -1,5 +1,6 @@
 """Scrapy's feeds, checked before the crawl, and written only once the outcome is known."""
 
+from importlib.util import find_spec
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -15,11 +16,23 @@ from yelpscrape.extensions.feed_storage import WholeFileStorage
 from yelpscrape.output.exporters import Exporter
 from yelpscrape.utils.internals import open_feed_slots
 
+# By scheme: the module that Scrapy's storage imports, and its package.
+STORAGE_PACKAGES = {"s3": ("boto3", "boto3"), "gs": ("google", "google-cloud-storage")}
+
 
 def _shown(uri: str) -> str:
     """A feed's address without its password."""
     password = urlsplit(uri).password
     return uri.replace(f":{password}@", "@") if password else uri
+
+
+def _missing_package(crawler: Crawler) -> str | None:
+    for uri in crawler.settings.getdict("FEEDS"):
+        scheme = str(uri).partition(":")[0]
+        module, package = STORAGE_PACKAGES.get(scheme, ("scrapy", ""))
+        if not find_spec(module):
+            return f"{scheme}:// needs one more package: pip install {package}"
+    return None
 
 
 def _check(slot: FeedSlot) -> None:
@@ -41,7 +54,7 @@ class Feeds(FeedExporter):
         try:
             super().__init__(crawler)
         except (NotConfigured, ValueError, OSError) as error:
-            self._set_up_error = str(error) or "see the line above"
+            self._set_up_error = str(error) or _missing_package(crawler) or "see the line above"
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -88,6 +101,11 @@ class Feeds(FeedExporter):
                 signals.report_note(self.crawler, note)
         if not self._error:
             await super().close_spider(self.crawler.spider)
+        for slot in slots:
+            for note in slot.exporter.notes if isinstance(slot.exporter, Exporter) else ():
+                signals.report_note(self.crawler, f"in {_shown(slot.uri)}, {note}")
+            if isinstance(slot.storage, WholeFileStorage):
+                self._error = self._error or slot.storage.error
         stats = self.crawler.stats.get_stats()
         stored = sum(n for name, n in stats.items() if name.startswith("feedexport/success_count/"))
         if not self._error and stored >= expected + len(written):

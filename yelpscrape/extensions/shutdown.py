@@ -1,6 +1,10 @@
-"""Stops the run when Scrapy begins to close it: on a signal, or at an extension's wish."""
+"""Stops the run on a signal, at an extension's wish, or when its launcher is gone."""
 
 import asyncio
+import os
+import sys
+import threading
+from contextlib import suppress
 
 from scrapy.crawler import Crawler
 from scrapy.signals import engine_started, spider_closed, spider_idle
@@ -27,6 +31,15 @@ class Shutdown(RunComponent):
 
     def _start(self) -> None:
         self._watcher = asyncio.create_task(self._watch())
+        if self.run.launch.is_launched:
+            loop = asyncio.get_running_loop()
+            threading.Thread(target=self._watch_the_launcher, args=(loop,), daemon=True).start()
+
+    def _watch_the_launcher(self, loop: asyncio.AbstractEventLoop) -> None:
+        """It holds our input open for as long as it lives and wants the crawl."""
+        os.read(sys.stdin.fileno(), 1)
+        with suppress(RuntimeError):
+            loop.call_soon_threadsafe(stop_at_once, self.run)
 
     def _cancel(self) -> None:
         if self._watcher:

@@ -16,7 +16,9 @@ from yelpscrape.crawl.opening import abandon_run, begin_run, refuse_to_start
 from yelpscrape.errors import Outcome, Problem, StopReason, UserError
 from yelpscrape.extensions.feeds import Feeds
 from yelpscrape.extensions.progress import Progress
+from yelpscrape.items import timestamp
 from yelpscrape.jobs.job import SearchJob
+from yelpscrape.runs import notes
 from yelpscrape.runs.changes import ChangeKind, changes, has_past
 from yelpscrape.runs.collapse import collapse
 from yelpscrape.runs.history import earlier_runs, save_report
@@ -30,6 +32,7 @@ from yelpscrape.store.store import Store
 from yelpscrape.store.verify import mismatches
 
 CONFIRM = "If that is real, a fresh run that agrees is accepted."
+MOST_NAMED = 10
 FRAMEWORK = ("scrapy", "twisted", "asyncio")
 
 
@@ -106,10 +109,20 @@ class RunStats(RunComponent):
             tally.feeds = await feeds.finish(even_if_empty=verdict(run, tally).outcome.is_good)
         if not run.stop:
             tally.changes = await run.in_store(partial(_count_changes, self._report()))
+        for damage in (await run.in_store(lambda store: store.damage) or ())[:MOST_NAMED]:
+            tally.add_note(f"{damage}, and was passed over")
         await run.in_store(partial(save_report, report=self._report()))
 
         report = self._report()
-        run.folder.write_report(report)
+        try:
+            if report.outcome.is_good and not run.archive.read(notes.FINISHED_AT):
+                run.archive.write(notes.FINISHED_AT, timestamp())
+            run.folder.write_report(report)
+        except UserError as error:
+            run.stop_for(error)
+        if run.stop and report.outcome.is_good:
+            report = self._report()
+            await run.in_store(partial(save_report, report=report))
         self._announce(report)
         run.close()
         self._exit_with(error=not report.outcome.is_good)

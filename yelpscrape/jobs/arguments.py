@@ -1,6 +1,5 @@
 """Parsing the spiders' arguments. A model is a dataclass whose fields are `argument`s."""
 
-import difflib
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
@@ -10,6 +9,7 @@ from typing import Any, TypeVar, get_args
 from yelpscrape.errors import UserError
 from yelpscrape.items import SourceName
 from yelpscrape.places.geometry import Box
+from yelpscrape.utils.text import did_you_mean
 
 T = TypeVar("T")
 Word = TypeVar("Word", bound=str)
@@ -83,10 +83,10 @@ def duration(value: str) -> timedelta:
     return timedelta(seconds=min(seconds, 100 * 365 * SECONDS["d"]))
 
 
-def aliases(value: str) -> str:
+def categories(value: str) -> str:
     names = sorted({name.strip().lower() for name in re.split("[,;]", value)} - {""})
-    if not names or not all(re.fullmatch(r"[a-z0-9_-]{1,80}", name) for name in names):
-        raise ValueError("use Yelp category aliases, such as coffee or breakfast_brunch")
+    if not names:
+        raise ValueError("use Yelp's aliases or titles, such as coffee or Breakfast & Brunch")
     return text(",".join(names))
 
 
@@ -178,8 +178,8 @@ def as_text(value: object) -> str:
 def check_names(given: Iterable[str], valid: list[str], noun: str = "argument") -> None:
     for name in given:
         if name not in valid:
-            nearest = difflib.get_close_matches(name.lower(), valid, 1, cutoff=0)[0]
-            raise UserError(f"unknown {noun} {name[:80]!r}: did you mean {nearest!r}?")
+            hint = did_you_mean(name, valid)
+            raise UserError(f"unknown {noun} {name[:80]!r}{hint} The names are {', '.join(valid)}")
 
 
 def parse(model: type[T], given: Mapping[str, str]) -> T:

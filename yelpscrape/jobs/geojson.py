@@ -10,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 
 from yelpscrape.errors import UserError
 from yelpscrape.jobs.arguments import MAX_SPAN_METRES
-from yelpscrape.jobs.inputs import read_text
+from yelpscrape.jobs.tables import read_text
 from yelpscrape.places.shape import Shape
 
 MAX_BYTES = 20_000_000

@@ -22,7 +22,7 @@ CAP = 240
 class Filters:
     """What narrows the results. It goes, whole, to each address that a source builds."""
 
-    category: str | None = argument(None, arguments.aliases)
+    category: str | None = argument(None, arguments.categories)
     price: tuple[int, ...] = argument((), arguments.price_levels)
 
 

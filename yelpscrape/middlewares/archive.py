@@ -1,6 +1,5 @@
 """Keeps each response in the run's archive before anything reads it, and gives it again."""
 
-import sqlite3
 from datetime import UTC, datetime, timedelta
 
 from scrapy import Request
@@ -8,7 +7,6 @@ from scrapy.http import Response
 
 from yelpscrape import signals
 from yelpscrape.component import NotArchived, RunComponent, Stopped, is_ours
-from yelpscrape.errors import Outcome, StopReason
 from yelpscrape.items import timestamp
 from yelpscrape.runs.archive import Archived, address_of
 from yelpscrape.utils.redaction import scrub, scrub_body
@@ -63,14 +61,8 @@ class ArchiveMiddleware(RunComponent):
             at = request.meta["fetched_at"] = timestamp()
             first_url = request.meta.get("redirect_urls", [request.url])[0]
             kept = Archived(at, response.status, kept_headers(response), scrub_body(response.body))
-            try:
-                self.run.archive.put(address_of(first_url), kept)
-            except sqlite3.Error as error:
-                cause = f"can't write {self.run.archive.path}: {error}"
-                self.run.stop.request(
-                    StopReason(Outcome.INTERRUPTED, cause, "Free some disk space.")
-                )
-                raise Stopped from None
+            if not self.run.archive.put(address_of(first_url), kept):
+                raise Stopped
         return response
 
     def _is_new(self, kept: Archived) -> bool:

@@ -1,12 +1,17 @@
 """Why a download failed, in a few words."""
 
+from urllib.parse import urlsplit
+
 from OpenSSL import SSL
 from scrapy import Request, exceptions
+from scrapy.core.downloader.handlers.http11 import TunnelError
 from service_identity import CertificateError, VerificationError
 
 from yelpscrape.component import TooLarge
 
 TOO_LARGE = "larger than DOWNLOAD_MAXSIZE"
+DEAD_PROXY = "the proxy failed"
+CHECK_PROXY = "Check the proxy that https_proxy or http_proxy names, or unset it."
 BAD_CERTIFICATE = "TLS failed, or the site's certificate is not valid"
 CAUSES: dict[type[BaseException], str] = {
     TooLarge: TOO_LARGE,
@@ -25,7 +30,19 @@ CAUSES: dict[type[BaseException], str] = {
 }
 
 
+# Through a proxy, the only connection that is made is to the proxy.
+CONNECTING = (exceptions.CannotResolveHostError, exceptions.DownloadConnectionRefusedError)
+
+
 def cause_of(error: BaseException, request: Request) -> str:
+    cause = _cause_of(error, request)
+    proxy = request.meta.get("proxy")
+    if proxy and isinstance(error, (*CONNECTING, TunnelError)):
+        return f"{DEAD_PROXY} ({urlsplit(proxy).netloc.rpartition('@')[2]}): {cause}"
+    return cause
+
+
+def _cause_of(error: BaseException, request: Request) -> str:
     # Twisted lists what broke a connection in `reasons`.
     errors = [error, *(reason.value for reason in getattr(error.__cause__, "reasons", ()))]
     if request.meta.get("playwright"):

@@ -7,6 +7,7 @@ middlewares still wait in Scrapy's queue, and would go out during a hold.
 import asyncio
 import time
 from contextlib import suppress
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 from scrapy import Request
@@ -19,6 +20,7 @@ from yelpscrape import signals
 from yelpscrape.component import RunComponent, Stopped, attempts
 from yelpscrape.errors import Outcome, StopReason
 from yelpscrape.middlewares.backoff import backoff, sleep_unless_stopped
+from yelpscrape.runs.spend import count_request, requests_total
 
 SHORTEST_HOLD, LONGEST_HOLD = 0.25, 300
 # Time for a refusal to be recognised before the next request leaves.
@@ -27,14 +29,19 @@ PAUSE_AFTER_ERROR = 0.02
 GRACE = 1.5
 
 
+def _seconds(date: str) -> float:
+    """An HTTP date is in UTC, even in the asctime form, which does not say so."""
+    moment = parsedate_to_datetime(date)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
 def retry_after(headers: Headers) -> float | None:
     value, sent = ((headers.get(name) or b"").decode("latin-1") for name in ("Retry-After", "Date"))
     try:
         if value.replace(".", "", 1).strip().isdigit():
             return float(value)
         # Measured by the server's clock, as ours may be off.
-        now = parsedate_to_datetime(sent).timestamp() if sent else time.time()
-        return parsedate_to_datetime(value).timestamp() - now
+        return _seconds(value) - (_seconds(sent) if sent else time.time())
     except (ValueError, OverflowError):
         return None
 
@@ -62,6 +69,7 @@ class RateLimitHandler(RunComponent):
     async def download_request(self, request: Request) -> Response:
         await self._wait_for_turn()
         self._sent += 1
+        count_request(self.run.archive)
         self.crawler.stats.inc_value(signals.REQUESTS)
         self._in_flight += 1
         self._none_in_flight.clear()
@@ -82,7 +90,8 @@ class RateLimitHandler(RunComponent):
 
     @property
     def _budget_is_spent(self) -> bool:
-        return bool(self._budget and self._sent >= self._budget)
+        spent = requests_total(self.run.archive) if self.run.launch.is_launched else self._sent
+        return bool(self._budget and spent >= self._budget)
 
     async def _wait_for_turn(self) -> None:
         stop, held = self.run.stop, False

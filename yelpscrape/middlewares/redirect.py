@@ -23,6 +23,9 @@ def may_follow(request: Request, location: str) -> bool:
         return False
     if (here.scheme, here.netloc) == (there.scheme, there.netloc):
         return True
+    # RFC 9309 has the rules followed to any host.
+    if request.meta.get("is_robotstxt_request"):
+        return there.scheme in ("http", "https")
     return "Authorization" not in request.headers and bool(YELP_HOST.fullmatch(there.netloc))
 
 

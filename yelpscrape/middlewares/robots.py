@@ -11,7 +11,7 @@ from scrapy.http import Response
 from yelpscrape import signals
 from yelpscrape.component import Stopped, attempts, is_ours, run_of
 from yelpscrape.errors import Outcome, StopReason
-from yelpscrape.middlewares.causes import cause_of
+from yelpscrape.middlewares.causes import CHECK_PROXY, DEAD_PROXY, cause_of
 from yelpscrape.runs.report import Failure
 from yelpscrape.sources.web import DISALLOWED
 
@@ -45,7 +45,10 @@ class RobotsMiddleware(RobotsTxtMiddleware):
         await super().process_exception(request, exception)
 
     def _stop_unread(self, request: Request, cause: str, status: int | None) -> NoReturn:
-        reason = StopReason(Outcome.INTERRUPTED, f"robots.txt could not be read: {cause}")
+        next_step = CHECK_PROXY if cause.startswith(DEAD_PROXY) else ""
+        reason = StopReason(
+            Outcome.INTERRUPTED, f"robots.txt could not be read: {cause}", next_step
+        )
         self._stop(Failure(request.url, cause, status, attempts(request)), reason)
 
     def _stop(self, failure: Failure, reason: StopReason) -> NoReturn:

@@ -18,7 +18,8 @@ FORMATS: dict[str, Callable[..., exporters.Exporter]] = {
 }
 
 
-def export(selection: Selection, path: Path, *, reviews: bool) -> int:
+def export(selection: Selection, path: Path, *, reviews: bool) -> tuple[int, list[str]]:
+    """Returns how many were written, and notes on the file."""
     suffix = path.suffix.lower()
     if suffix not in FORMATS:
         raise UserError(f"can't tell the format of {path}: end its name in {', '.join(FORMATS)}")
@@ -36,4 +37,4 @@ def export(selection: Selection, path: Path, *, reviews: bool) -> int:
                 f"nothing to export from {selection.store.description}: {path} was left as it was"
             )
         exporter.finish_exporting()
-    return written
+    return written, exporter.notes

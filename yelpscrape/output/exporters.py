@@ -1,5 +1,6 @@
 """The file formats, as Scrapy exporters: feeds and `scrapy export` both write through them."""
 
+import re
 import shutil
 from collections.abc import Mapping
 from datetime import datetime
@@ -9,14 +10,17 @@ from typing import IO, Any
 
 from itemadapter import ItemAdapter
 from msgspec import json
-from scrapy.exporters import BaseItemExporter
+from scrapy.exporters import BaseItemExporter, XmlItemExporter
 
 from yelpscrape.errors import UserError
-from yelpscrape.output.table import TIMES, cells, csv_header, csv_line, titles
+from yelpscrape.output.table import TIMES, cells, csv_header, csv_line, titles, without_controls
+from yelpscrape.utils.text import counted
 
 Record = Mapping[str, object]
 
 MOST_XLSX_ROWS = 1_048_575
+MOST_CELL = 32_767
+CUT_MARK = "[cut]"
 WIDTHS = {
     **dict.fromkeys(("id", "business_id", "alias", "street", "neighborhoods"), 26),
     **dict.fromkeys(("name", "categories", "url", "website", "menu_url", "image_url"), 34),
@@ -30,6 +34,11 @@ class Exporter(BaseItemExporter):
         super().__init__(dont_fail=True, **options)
         self.file, self.delimiter = file, delimiter
         self.columns = titles(self.fields_to_export)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user must be told of the file."""
+        return []
 
     def export_item(self, item: object) -> None:
         # A user's pipeline may have turned the record into an item of another kind.
@@ -85,6 +94,21 @@ class GeoJsonExporter(JsonExporter):
         }
 
 
+class XmlExporter(XmlItemExporter):
+    """Scrapy's, which would write None as text, and characters that XML forbids."""
+
+    def export_item(self, item: object) -> None:
+        super().export_item(_for_xml(ItemAdapter(item).asdict()))
+
+
+def _for_xml(value: object) -> object:
+    if isinstance(value, dict):
+        return {re.sub(r"^(?=\d)", "_", name): _for_xml(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_for_xml(each) for each in value]
+    return without_controls(value) if isinstance(value, str) else "" if value is None else value
+
+
 class CsvExporter(Exporter):
     def start_exporting(self) -> None:
         self.file.write(csv_header(self.columns, self.delimiter))
@@ -104,7 +128,12 @@ class XlsxExporter(Exporter):
         self._sheet = self._book.add_worksheet("Yelp")
         self._text = self._book.add_format({"num_format": "@"})
         self._time = self._book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        self._row = 0
+        self._row = self._cut = 0
+
+    @property
+    def notes(self) -> list[str]:
+        cut = f"{counted(self._cut, 'text')} had to be cut to a cell's {MOST_CELL:,} characters"
+        return [f"{cut}, and marked {CUT_MARK}; other formats have it all"] if self._cut else []
 
     def _write_header(self) -> None:
         heading = self._book.add_format({"bold": True, "bg_color": "#E8ECF1", "bottom": 1})
@@ -139,6 +168,10 @@ class XlsxExporter(Exporter):
                 self._write_text(row, column, str(value))
 
     def _write_text(self, row: int, column: int, text: str) -> None:
+        # Excel counts an emoji as two characters.
+        if 2 * len(text) > MOST_CELL and len(units := text.encode("utf-16-le")) > 2 * MOST_CELL:
+            text = units[: 2 * (MOST_CELL - len(CUT_MARK))].decode("utf-16-le", "ignore") + CUT_MARK
+            self._cut += 1
         if text.startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter would take this for its own markup, and write it unescaped.
             self._sheet.write_rich_string(row, column, text[0], text[1], text[2:], self._text)

@@ -12,7 +12,8 @@ from yelpscrape.runs.changes import Change, ChangeKind
 TIMES = ("scraped_at", "created_at", "replied_at")
 # Spreadsheets run a cell that starts so as a formula.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
-_PHONE = re.compile(r"\+[0-9]+")
+# A phone or an id can run nothing, and scripts need it as it is.
+_INERT = re.compile(r"\+[0-9]+|-[A-Za-z0-9_-]{21}")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 
 Columns = Mapping[str, str] | Iterable[str] | None
@@ -57,18 +58,21 @@ def cells(record: Mapping[str, object], names: Iterable[str]) -> list[Any]:
         if value is not None and name in AS_TEXT:
             value = AS_TEXT[name](value)
         if type(value) is str and not value.isprintable():
-            value = _CONTROL.sub("\ufffd", value)
+            value = without_controls(value)
         row.append(value)
     return row
 
 
+def without_controls(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text)
+
+
 def csv_line(row: Iterable[Any], delimiter: str) -> bytes:
     line = io.StringIO()
-    # A phone is digits after a plus, which can run nothing; scripts need it as it is.
     csv.writer(line, delimiter=delimiter).writerow(
         [
             f"'{value}"
-            if type(value) is str and _FORMULA.match(value) and not _PHONE.fullmatch(value)
+            if type(value) is str and _FORMULA.match(value) and not _INERT.fullmatch(value)
             else value
             for value in row
         ]

@@ -21,7 +21,7 @@ class DeduplicatePipeline(RunComponent):
             return item
         sighting = item.sighting
         business_id, in_search = sighting.fields["id"], self._in_search[sighting.search["key"]]
-        if business_id in in_search:
+        if business_id in in_search and not item.is_repeat:
             self.crawler.stats.inc_value(signals.HANDLED)
             raise DropItem("seen already in this search", log_level="DEBUG")
         item.in_feed = not (business_id in self._in_run or sighting.moved_to)

@@ -68,10 +68,13 @@ class StorePipeline(RunComponent):
 
     async def _write(self, batch: list[ValidBusiness]) -> None:
         run = self.run
-        sightings = [business.sighting for business in batch]
+        sightings = [business.sighting for business in batch if not business.is_repeat]
+        repeats = [business.sighting for business in batch if business.is_repeat]
         reviews = [review for business in batch for review in business.reviews]
         try:
-            entries = await run.in_store(lambda store: store.write(run.name, sightings, reviews))
+            entries = await run.in_store(
+                lambda store: store.write(run.name, sightings, reviews, repeats, run.launch.at)
+            )
         except Exception as error:
             cause = f"a batch could not be stored: {error!r}"
             run.stop.request(StopReason(Outcome.INTERRUPTED, cause))

@@ -24,7 +24,7 @@ class ValidatePipeline(RunComponent):
             self._fail(item, Failure(item.url, f"rejected record: {reason}", 200, 1, record))
             self.crawler.stats.inc_value(signals.HANDLED)
             raise DropItem(str(reason), log_level="DEBUG") from None
-        return ValidBusiness(_sighting(item), self._valid_reviews(item))
+        return ValidBusiness(_sighting(item), self._valid_reviews(item), is_repeat=item.is_repeat)
 
     def _valid_reviews(self, item: ScrapedBusiness) -> list[StoredReview]:
         valid = []

@@ -1,12 +1,26 @@
 """The practice API's bodies."""
 
-from yelpscrape.practice.city import DAY, Review, Shop
+from yelpscrape.practice.city import DAY, KINDS, PARENTS, Review, Shop
 from yelpscrape.practice.http import Reply
 from yelpscrape.sources.reading import Json
 
 
 def error(status: int, code: str, description: str = "An invented error.", **more: str) -> Reply:
     return Reply.of_json({"error": {"code": code, "description": description, **more}}, status)
+
+
+def categories() -> Json:
+    titles = {alias: title for alias, (title, _) in KINDS.items()}
+    return {
+        "categories": [
+            {
+                "alias": alias,
+                "title": titles.get(alias, alias.title()),
+                "parent_aliases": [PARENTS[alias]] if alias in PARENTS else [],
+            }
+            for alias in sorted({*PARENTS, *PARENTS.values()})
+        ]
+    }
 
 
 def business(shop: Shop, *, detailed: bool = False) -> Json:

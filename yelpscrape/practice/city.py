@@ -19,6 +19,15 @@ KINDS = {
     "coffeeroasteries": ("Coffee Roasteries", "Roasters"),
     "breakfast_brunch": ("Breakfast & Brunch", "Kitchen"),
 }
+# Each category's parent. Those without one are roots.
+PARENTS = {
+    **dict.fromkeys(("coffee", "bakeries", "coffeeroasteries"), "food"),
+    **dict.fromkeys(("cafes", "breakfast_brunch"), "restaurants"),
+    "gyms": "active",
+    "barbers": "beautysvc",
+    "florists": "shopping",
+    "dentists": "health",
+}
 SUBURBS = ("Eastmere", "Northolt Vale", "Westbrook Hollow", "Southfen")
 OPINIONS = ("Quick & friendly.", "Too loud to read in.", "The scones sell out by nine.")
 DAY = 1_440

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Area, Box, Circle
 from yelpscrape.practice import api, web
-from yelpscrape.practice.city import City, Shop, invent_review
+from yelpscrape.practice.city import PARENTS, City, Shop, invent_review
 from yelpscrape.practice.finder import TOTALS, Finder, FootprintRule
 from yelpscrape.practice.http import Reply, Server, Visit
 from yelpscrape.sources.pages import MAX_RADIUS
@@ -37,7 +37,6 @@ class PracticeYelp:
         self._finders = [Finder(city, self.footprint) for city in self.cities]
         shops = [shop for city in self.cities for shop in city.shops]
         self._shops = {name: shop for shop in shops for name in (shop.id, shop.alias)}
-        self._kinds = {alias for shop in shops for alias, _ in shop.categories}
 
     def serve(self) -> Server:
         return Server(lambda visit: self.intercept(visit) or self.answer(visit))
@@ -55,6 +54,8 @@ class PracticeYelp:
                 return api.error(
                     400, "VALIDATION_ERROR", f"'{given}' does not match", field="Authorization"
                 )
+            case ["v3", "categories"]:
+                return Reply.of_json(api.categories())
             case ["v3", "businesses", "search"]:
                 return self._api_search(visit)
             case ["v3", "businesses", name, *reviews]:
@@ -80,7 +81,8 @@ class PracticeYelp:
     ) -> list[Shop]:
         shops = finder.find(area, sort, tuple(int(price[-1]) for price in prices if price))
         # Like Yelp, it ignores a category that it does not know.
-        if known := self._kinds.intersection(kinds.split(",")):
+        asked = set(kinds.split(","))
+        if known := {alias for alias, parent in PARENTS.items() if asked & {alias, parent}}:
             shops = [shop for shop in shops if any(alias in known for alias, _ in shop.categories)]
         return self.arrange(visit, shops)
 

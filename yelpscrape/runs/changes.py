@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from yelpscrape.errors import Outcome
-from yelpscrape.items import FIELDS, SIGHTING_FIELDS
+from yelpscrape.items import FIELDS, SIGHTING_FIELDS, horizon, is_earlier
 from yelpscrape.jobs.job import LOOKUP_KEY, SAVED_KEY
 from yelpscrape.runs.extent import Extent
 from yelpscrape.runs.history import earlier_runs
@@ -66,8 +66,8 @@ def has_past(store: Store, report: Report) -> bool:
 def _earlier(store: Store, report: Report, search: SearchReport) -> Iterator[SearchRun]:
     """The earlier runs of the search that saw anything, or saw that there was nothing."""
     for run in earlier_runs(store, search.key, report):
-        # A killed run never wrote down what it found.
-        if run.read_all or run.found or store.seen_ids(run.run, search.key):
+        # A killed run never wrote down what it found, and a pruned one has lost it.
+        if (run.read_all and not run.found) or store.seen_ids(run.run, search.key):
             yield run
 
 
@@ -78,7 +78,9 @@ def _changes_in(store: Store, report: Report, search: SearchReport) -> Iterator[
     # Only a run that listed everything shows that a business was not there yet.
     whole = (each for each in earlier_runs(store, key, report) if each.outcome is Outcome.COMPLETE)
     baseline = next(whole, None) if previous else None
-    extent = Extent(store, baseline.run, baseline) if baseline else None
+    is_kept = baseline and len(store.seen_ids(baseline.run, key)) >= baseline.found
+    extent = Extent(store, baseline.run, baseline) if baseline and is_kept else None
+    limit = horizon()
     for batch in batches(store.sightings(run, key)):
         past: dict[str, list[Sighting]] = {s.fields["id"]: [] for s in batch}
         for sighting in store.sightings_of(previous.run, key, past) if previous else ():
@@ -88,10 +90,10 @@ def _changes_in(store: Store, report: Report, search: SearchReport) -> Iterator[
             s.fields["id"]: s.fields["scraped_at"]
             for s in batch
             if (previous or not is_search)
-            and not any(s.fields.keys() <= p.fields.keys() for p in past[s.fields["id"]])
+            and not any(_gives_all_before(p, s, limit) for p in past[s.fields["id"]])
         }
         for other, sighting in store.history(gaps):
-            if other != run and sighting.fields["scraped_at"] < gaps[sighting.fields["id"]]:
+            if other != run and _first_time(sighting) < gaps[sighting.fields["id"]]:
                 past[sighting.fields["id"]].append(sighting)
         for now in batch:
             before = sorted(past[now.fields["id"]], key=lambda s: s.fields["scraped_at"])
@@ -99,10 +101,10 @@ def _changes_in(store: Store, report: Report, search: SearchReport) -> Iterator[
                 if all(sighting.moved_to != now.moved_to for sighting in before):
                     yield _change(now, ChangeKind.MOVED, "id", now.fields["id"], now.moved_to)
             elif previous and all(sighting.search["key"] != key for sighting in before):
-                if extent and extent.holds(now, search.scope):
+                if extent and extent.was_absent(now, search.scope):
                     yield _change(now, ChangeKind.NEW)
             elif before:
-                yield from _differences(before, now)
+                yield from _differences(before, now, limit)
     if previous and search.outcome is Outcome.COMPLETE:
         yield from _not_seen(store, report, search)
 
@@ -114,23 +116,37 @@ def _not_seen(store: Store, report: Report, search: SearchReport) -> Iterator[Ch
         missing = sorted(store.seen_ids(earlier.run, search.key) - accounted)
         accounted.update(missing)
         for sighting in store.sightings_of(earlier.run, search.key, missing):
-            if not sighting.moved_to and extent.holds(sighting, earlier.scope):
+            if not sighting.moved_to and extent.has_gone(sighting, earlier.scope):
                 yield _change(sighting, ChangeKind.NOT_SEEN)
         if earlier.outcome is Outcome.COMPLETE:
             return
 
 
-def _differences(before: Iterable[Sighting], now: Sighting) -> Iterator[Change]:
+def _first_time(sighting: Sighting) -> str:
+    return min([sighting.fields["scraped_at"], *sighting.field_times.values()])
+
+
+def _gives_all_before(then: Sighting, now: Sighting, limit: str) -> bool:
+    is_before = is_earlier(then.fields["scraped_at"], _first_time(now), limit)
+    return is_before and now.fields.keys() <= then.fields.keys()
+
+
+def _differences(before: Iterable[Sighting], now: Sighting, limit: str) -> Iterator[Change]:
+    # A run that began earlier may have been resumed later, so each value goes by its own time.
     known: dict[str, tuple[object, Sighting]] = {}
     for sighting in before:
-        known.update((name, (value, sighting)) for name, value in sighting.fields.items())
+        for name, value in sighting.fields.items():
+            at = sighting.time_of(name)
+            is_newest = name not in known or at >= known[name][1].time_of(name)
+            if is_newest and is_earlier(at, now.time_of(name), limit):
+                known[name] = value, sighting
     for name, new in now.fields.items():
         if name in COMPARED and name in known and name not in now.reused:
             old, then = known[name]
             if old != new and not _same(name, old, new, then, now):
                 kind = ChangeKind.CLOSED if name == "is_closed" and new else ChangeKind.CHANGED
                 yield _change(now, kind, name, old, new)
-    if now.fields.get("is_closed") and "is_closed" not in known:
+    if now.fields.get("is_closed") and known and "is_closed" not in known:
         yield _change(now, ChangeKind.CLOSED, "is_closed", None, True)
 
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from yelpscrape.items import horizon, is_earlier
 from yelpscrape.places.geometry import position
 from yelpscrape.places.names import plain, plain_postcode
 from yelpscrape.runs.report import SearchReport
@@ -24,8 +25,22 @@ class Extent:
 
     def __init__(self, store: Store, run: str, search: SearchReport) -> None:
         self.store, self.run, self.search = store, run, search
+        self._horizon, self._damaged = horizon(), store.damaged["sightings"]
 
-    def holds(self, sighting: Sighting, scope: str | None) -> bool:
+    def was_absent(self, later: Sighting, scope: str | None) -> bool:
+        """Whether this run shows that a business which it lacks was not there yet."""
+        _, end = self.search.listed_between or ("", "")
+        is_damaged = f"{self.run}/{self.search.key}/{later.fields['id']}" in self._damaged
+        is_later = is_earlier(end, later.fields["scraped_at"], self._horizon)
+        return is_later and not is_damaged and self._holds(later, scope)
+
+    def has_gone(self, earlier: Sighting, scope: str | None) -> bool:
+        """Whether this run shows that a business which it lacks was there no more."""
+        start, _ = self.search.listed_between or (self._horizon, "")
+        is_before = is_earlier(earlier.fields["scraped_at"], start, self._horizon)
+        return is_before and self._holds(earlier, scope)
+
+    def _holds(self, sighting: Sighting, scope: str | None) -> bool:
         """The sighting is from another run of the search, which had this scope."""
         fields, search = sighting.fields, self.search
         point = position(fields)

@@ -1,13 +1,14 @@
 """A run's folder in the data folder: its lock, its archive and its reports."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from msgspec import DecodeError, json
 from platformdirs import user_data_path
 
-from yelpscrape.errors import UserError
+from yelpscrape.errors import FREE_THE_DISK, UserError
 from yelpscrape.jobs import arguments
 from yelpscrape.runs.report import Report
 from yelpscrape.utils.files import whole_file
@@ -22,7 +23,7 @@ def data_folder(setting: object) -> Path:
 class RunFolder:
     def __init__(self, data_dir: Path, name: str) -> None:
         arguments.parse(arguments.Options, {"run": name.strip() or "?"})
-        self.name = name
+        self.name, self.data_dir = name, data_dir
         self.path = data_dir / "runs" / name
         self.archive = self.path / "archive.sqlite"
         self.report = self.path / "report.json"
@@ -54,20 +55,34 @@ class RunFolder:
         self.release()
         return not free
 
-    def read_report(self) -> Report | None:
+    def read_report(self, damaged: list[str] | None = None) -> Report | None:
+        """None if there is none, or if it is damaged. That is then added to the list."""
         try:
             return json.decode(self.report.read_bytes(), type=Report)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except (OSError, DecodeError) as error:
-            raise UserError(f"can't read {self.report}: {error}") from None
+            if damaged is not None:
+                damaged.append(f"{self.report} is damaged ({error})")
+            return None
 
     def write_report(self, report: Report) -> None:
-        with whole_file(self.report) as file:
-            file.write(json.format(json.encode(report)) + b"\n")
+        try:
+            with whole_file(self.report) as file:
+                file.write(json.format(json.encode(report)) + b"\n")
+        except OSError as error:
+            raise UserError(f"can't write {self.report}: {error.strerror}", FREE_THE_DISK) from None
 
 
-def run_folders(data_dir: Path) -> Iterator[RunFolder]:
-    """The most recently written first."""
-    reports = sorted(data_dir.glob("runs/*/report.json"), key=lambda path: -path.stat().st_mtime)
-    return (RunFolder(data_dir, report.parent.name) for report in reports)
+def run_folders(data_dir: Path, damaged: list[str]) -> Iterator[RunFolder]:
+    """The most recently written first. One that can't be a run's is added to the list."""
+    written = {}
+    for path in data_dir.glob("runs/*/"):
+        for file in (path / "archive.sqlite", path / "report.json"):
+            with suppress(OSError):
+                written[path] = file.stat().st_mtime
+    for path in sorted(written, key=lambda path: -written[path]):
+        try:
+            yield RunFolder(data_dir, path.name)
+        except UserError:
+            damaged.append(f"{path} does not have a run's name: rename it, or move it away")

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import msgspec
 
-from yelpscrape.errors import UserError
+from yelpscrape.items import horizon, just_before
 from yelpscrape.runs.report import Report, SearchRun
-from yelpscrape.store.driver import Document
 from yelpscrape.store.store import Store
 
 # MongoDB takes documents of up to 16 MB; report.json has everything.
@@ -23,22 +22,25 @@ def save_report(store: Store, report: Report) -> None:
 
 
 def stored_report(store: Store, run: str) -> Report | None:
-    document = store.run(run)
-    return _report(document) if document else None
+    return next(store.converted("runs", store.get("runs", [run]), Report), None)
 
 
 def newest_reports(store: Store, most: int) -> list[Report]:
-    return [_report(document) for document in store.driver.newest_runs(most)]
+    return list(store.converted("runs", store.driver.newest_runs(most), Report))
 
 
 def earlier_runs(store: Store, search: str, report: Report) -> Iterator[SearchRun]:
     """How each run before this one went with the search of this key, the newest first."""
-    for document in store.earlier_runs(search, report.run, report.started_at):
-        yield msgspec.convert(document, SearchRun)
+    found = store.earlier_runs(search, report.run, report.started_at)
+    return store.converted("search_runs", found, SearchRun)
 
 
-def _report(document: Document) -> Report:
-    try:
-        return msgspec.convert(document, Report)
-    except msgspec.ValidationError as error:
-        raise UserError(f"can't read the stored report of {document['_id']}: {error}") from None
+def pull_back_runs(store: Store, before: str) -> None:
+    """A run that began in the future had a wrong clock. File it before the one that begins now."""
+    limit = horizon()
+    while late := [report for report in newest_reports(store, 1) if report.started_at > limit]:
+        [report], before = late, just_before(before)
+        old = [f"{search.key}/{report.started_at}/{report.run}" for search in report.searches]
+        report.started_at = before
+        save_report(store, report)
+        store.driver.delete("search_runs", old)

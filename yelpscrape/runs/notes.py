@@ -48,6 +48,13 @@ class KnownBusiness(Struct):
 
 JOB: Note[AnyJob] = Note("job", AnyJob)
 STARTED_AT: Note[str] = Note("started_at", str)
+# When each attempt that could fetch began.
+ATTEMPTS: Note[list[str]] = Note("attempts", list[str])
+# When the run first ended well.
+FINISHED_AT: Note[str] = Note("finished_at", str)
+# Whether prune has deleted any of its pages.
+PRUNED: Note[bool] = Note("pruned", bool)
+REQUESTS_BY_MONTH: Note[dict[str, int]] = Note("requests", dict[str, int])
 # The site that the responses came from.
 HOST: Note[str] = Note("host", str)
 SAVED_FILES: Note[list[str]] = Note("files", list[str])
@@ -63,6 +70,8 @@ NEW_DAYS: Note[list[str]] = Note("new_days", list[str])
 FEED_EXTENT: Note[tuple[int, int]] = Note("feed/", tuple[int, int])
 # By search key.
 FINISHED_SEARCH: Note[FinishedSearch] = Note("finished/", FinishedSearch)
+# By search key: the aliases that its categories stand for.
+CATEGORIES: Note[str] = Note("categories/", str)
 # By search key: the responses that a resume must fetch again.
 DOUBTED: Note[Receipts] = Note("doubted/", Receipts)
 # By search key and place number.

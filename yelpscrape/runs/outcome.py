@@ -9,7 +9,7 @@ from yelpscrape.errors import Outcome, Problem
 from yelpscrape.items import timestamp
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import AreaRecord
-from yelpscrape.runs import notes
+from yelpscrape.runs import notes, spend
 from yelpscrape.runs.report import FORMAT, Report, SearchReport
 from yelpscrape.runs.run import Run, SearchState
 from yelpscrape.runs.tally import Tally
@@ -77,7 +77,7 @@ def _problems(run: Run, tally: Tally) -> list[Problem]:
 
 
 def _search_problems(state: SearchState, tally: Tally) -> list[Problem]:
-    refusal = Problem(state.refusal, CHECK_PLACE) if state.refusal else None
+    refusal = state.refusal and Problem(state.refusal.cause, state.refusal.next_step or CHECK_PLACE)
     problems = (refusal, *state.coverage.shortfalls, tally.searches[state.key].collapse)
     return [problem for problem in problems if problem]
 
@@ -109,6 +109,7 @@ def _search_report(run: Run, state: SearchState, tally: Tally) -> SearchReport:
         understood_as=coverage.understood_as,
         scope=coverage.scope,
         check=coverage.check,
+        listed_between=state.listed_between,
         area=coverage.area,
         towns=coverage.towns,
         square=coverage.square,
@@ -126,6 +127,7 @@ def build_report(run: Run, tally: Tally, traffic: Traffic) -> Report:
     outcome, cause, next_step = verdict(run, tally)
     stored = len({key.partition("/")[2] for key in tally.ledger if "/" in key})
     arguments = {name: printable(value[:1_000]) for name, value in run.job.arguments.items()}
+    data_from, data_until = run.archive.time_span()
     return Report(
         format=FORMAT,
         run=run.name,
@@ -152,6 +154,10 @@ def build_report(run: Run, tally: Tally, traffic: Traffic) -> Report:
         started_at=run.archive.read(notes.STARTED_AT) or run.launch.at,
         attempted_at=run.launch.at,
         finished_at=timestamp(),
+        requests_total=spend.requests_total(run.archive),
+        requests_by_month=spend.by_month(run.archive),
+        data_from=data_from,
+        data_until=data_until,
         version=__version__,
     )
 

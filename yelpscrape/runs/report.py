@@ -83,6 +83,8 @@ class SearchReport(Struct, kw_only=True):
     # Equal for two runs that took the same businesses to be in the place.
     scope: str | None = None
     check: CheckFigures | None = None
+    # When its first and last pages were fetched.
+    listed_between: tuple[str, str] | None = None
 
 
 class SearchRun(SearchReport, kw_only=True):
@@ -123,3 +125,9 @@ class Report(Struct, kw_only=True):
     attempted_at: str
     finished_at: str | None
     version: str
+    # Over all attempts.
+    requests_total: int | None = None
+    requests_by_month: dict[str, int] = {}
+    # When its first and last responses were fetched.
+    data_from: str | None = None
+    data_until: str | None = None

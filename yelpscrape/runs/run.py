@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from yelpscrape.coverage.outcome import Coverage
-from yelpscrape.errors import Outcome, StopReason, StoreError
+from yelpscrape.errors import Outcome, Problem, StopReason, StoreError, UserError
 from yelpscrape.items import SearchLabel, timestamp
 from yelpscrape.jobs.job import AnyJob
 from yelpscrape.jobs.search import Search
@@ -30,8 +30,9 @@ class SearchState:
     turn: int = 0
     finished: bool = False
     # Why Yelp would not do the search.
-    refusal: str | None = None
+    refusal: Problem | None = None
     left_out: int = 0
+    listed_between: tuple[str, str] | None = None
     coverage: Coverage = field(default_factory=Coverage)
     # An estimate.
     requests_left: int = 0
@@ -67,10 +68,12 @@ class Launch:
     """How this attempt was started."""
 
     spider: str
-    # `scrapy` or `yelpscrape`, for the commands that messages suggest.
-    program: str
     resume: str | None
     scrapyd_job: str | None
+    # The settings that a command needs to find the run's folder.
+    folder_options: tuple[str, ...] = ()
+    # By launch.py, whose attempts are the retries of one job.
+    is_launched: bool = False
     offline: bool = False
     max_requests: int | None = None
     at: str = field(default_factory=timestamp)
@@ -88,6 +91,9 @@ class Run:
     store: StoreWorker
     stop: StopSwitch = field(default_factory=StopSwitch)
 
+    def stop_for(self, error: UserError) -> None:
+        self.stop.request(StopReason(Outcome.INTERRUPTED, str(error), error.next_step or ""))
+
     @property
     def name(self) -> str:
         return self.folder.name
@@ -101,7 +107,7 @@ class Run:
         try:
             return await self.store.do(job)
         except StoreError as error:
-            next_step = "Bring the store back, or correct MONGO_URI."
+            next_step = error.next_step or "Bring the store back, or correct MONGO_URI."
             self.stop.request(StopReason(Outcome.INTERRUPTED, str(error), next_step))
             return None
 

@@ -25,6 +25,7 @@ def summary(report: Report, most: int | None = 3) -> str:
     if report.quota_left is not None:
         counts.append(f"{report.quota_left:,} left of the day's quota")
     lines.append("  " + ", ".join(counts))
+    lines += _age(report)
     lines += _searches(report.searches, most)
     if report.changes is not None:
         changes = [f"{n:,} {kind.replace('_', ' ')}" for kind, n in report.changes.items() if n]
@@ -47,6 +48,17 @@ def summary(report: Report, most: int | None = 3) -> str:
     if report.next_step:
         lines.append(f"  Next: {report.next_step}")
     return "\n".join(map(printable, lines))
+
+
+def _age(report: Report) -> list[str]:
+    """Said when the data is not all from this attempt."""
+    if not (report.source and report.data_from and report.data_until):
+        return []
+    first, last = (at[:16].replace("T", " ") for at in (report.data_from, report.data_until))
+    span = first if first == last else f"{first} to {last}"
+    if report.data_until < report.attempted_at:
+        return [f"  Nothing was fetched: the data is from {span} UTC"]
+    return [f"  The data is from {span} UTC"] if report.data_from < report.attempted_at else []
 
 
 def _searches(searches: list[SearchReport], most: int | None) -> list[str]:

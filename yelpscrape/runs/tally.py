@@ -62,7 +62,7 @@ class Tally:
                 self.figures.add_review(review)
             if business.in_feed:
                 self.figures.add(sighting.fields)
-            if not sighting.moved_to:
+            if not (sighting.moved_to or business.is_repeat):
                 search = self.searches[sighting.search["key"]]
                 search.found += 1
                 for name in WATCHED:

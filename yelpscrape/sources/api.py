@@ -6,11 +6,14 @@ from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
+import msgspec
+
 from yelpscrape.errors import Outcome, StopReason, UnknownPlace, Unreadable
 from yelpscrape.items import RawFields, Span, timestamp
 from yelpscrape.jobs.search import CAP, Search
 from yelpscrape.places.geometry import Circle, position
 from yelpscrape.sources.base import Source
+from yelpscrape.sources.categories import CategoryList
 from yelpscrape.sources.pages import MAX_RADIUS, BusinessDetails, Moved, Page, PageQuery
 from yelpscrape.sources.reading import (
     DAY,
@@ -78,6 +81,9 @@ class ApiSource(Source):
     def reviews_url(self, reference: str, offset: int) -> str:
         return f"{self.business_url(reference)}/reviews"
 
+    def categories_url(self) -> str:
+        return f"{self.base}/v3/categories"
+
     def refusal(
         self, url: str, status: int, headers: Mapping[str, str], body: bytes
     ) -> StopReason | None:
@@ -139,6 +145,10 @@ class ApiSource(Source):
         ]
         languages = tuple(map(str, data.get("possible_languages") or ()))
         return BusinessDetails({}, reviews, count(data.get("total") or 0), languages)
+
+    @reader
+    def read_categories(self, status: int, body: bytes) -> CategoryList | None:
+        return None if status == 404 else msgspec.convert(_answer(status, body), CategoryList)
 
 
 def read_error(body: bytes) -> Json:

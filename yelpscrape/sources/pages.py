@@ -49,6 +49,8 @@ class Page:
     fetched_at: str = ""
     # How many times the run had waited for a new day's quota by then.
     day: int = 0
+    # Which attempt at the run fetched it.
+    attempt: int = 0
     # A later page may lack the total that the first gave.
     has_total: bool = True
 

@@ -8,7 +8,7 @@ Document = dict[str, Any]
 
 # Each table, with the field that it has an index on.
 TABLES = {
-    "businesses": None,
+    "businesses": "alias",
     "sightings": "business_id",
     "reviews": "business_id",
     "runs": "started_at",

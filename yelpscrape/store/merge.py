@@ -26,32 +26,47 @@ def identity(listing: Mapping[str, object]) -> str:
     return digest([listing.get(name) for name in ("name", "alias", "street")])
 
 
-def merge(current: Document | None, sighting: Sighting) -> Document:
+def merge(current: Document | None, *sightings: Sighting) -> Document:
     current = current or {}
-    at, source = sighting.fields["scraped_at"], sighting.fields["source"]
-    timed = _timed_values(sighting)
-    for name, stored in field_times_in(current).items():
-        # A tie goes to the newcomer, so that replaying a run with a mended reader repairs it.
-        if name not in timed or stored[0] > timed[name][0]:
-            timed[name] = stored
-
+    timed = field_times_in(current)
     details = dict(current.get("details") or {})
-    if sighting.detailed and sighting.details_time >= details.get(source, {}).get("at", ""):
-        details[source] = {"at": sighting.details_time, "listed_as": sighting.listed_as}
     searches = {search["key"]: search for search in current.get("searches") or ()}
-    searches.setdefault(sighting.search["key"], sighting.search)
+    seen = [current[key] for key in ("first_seen", "last_seen") if key in current]
+    for sighting in sightings:
+        for name, given in _timed_values(sighting).items():
+            # A tie goes to the newcomer, so that replaying a run with a mended reader repairs it.
+            if name not in timed or given[0] >= timed[name][0]:
+                timed[name] = given
+        source = sighting.fields["source"]
+        if sighting.detailed and sighting.details_time >= details.get(source, {}).get("at", ""):
+            details[source] = {"at": sighting.details_time, "listed_as": sighting.listed_as}
+        searches.setdefault(sighting.search["key"], sighting.search)
+        seen.append(sighting.fields["scraped_at"])
     return _document(
         {
-            "_id": sighting.fields["id"],
+            "_id": sightings[0].fields["id"],
             **BLANK,
             **current,
-            "first_seen": min(at, current.get("first_seen") or at),
-            "last_seen": max(at, current.get("last_seen") or at),
+            "first_seen": min(seen),
+            "last_seen": max(seen),
             "searches": [searches[key] for key in sorted(searches)],
             "details": dict(sorted(details.items())),
         },
         timed,
     )
+
+
+def pulled_back(current: Document, horizon: str, to: str) -> Document:
+    """The record with the times that a wrong clock put in the future set to an earlier one."""
+
+    def possible(at: str) -> str:
+        return to if at > horizon else at
+
+    timed = {name: (possible(at), value) for name, (at, value) in field_times_in(current).items()}
+    details = {source: d | {"at": possible(d["at"])} for source, d in current["details"].items()}
+    seen = {key: possible(current[key]) for key in ("first_seen", "last_seen")}
+    ahead = max(current["last_seen"], current.get("ahead_until") or "")
+    return _document(current | seen | {"details": details, "ahead_until": ahead}, timed)
 
 
 def _timed_values(sighting: Sighting) -> TimedValues:
@@ -111,15 +126,16 @@ def _document(document: Document, timed: TimedValues) -> Document:
     return document
 
 
-def merge_review(current: Document | None, review: StoredReview) -> Document:
+def merge_review(current: Document | None, *reviews: StoredReview) -> Document:
     """A whole text beats an excerpt; otherwise the newer wins."""
 
-    def standing(version: Document) -> tuple[bool, str]:
-        source = SOURCES.get(version.get("source", ""))
-        return bool(source and source.has_whole_reviews), version.get("scraped_at") or ""
+    def standing(version: Mapping[str, object]) -> tuple[bool, str]:
+        source = SOURCES.get(str(version.get("source")))
+        return bool(source and source.has_whole_reviews), str(version.get("scraped_at") or "")
 
-    incoming: Document = dict(review)
+    best = max(reversed(reviews), key=standing)
+    incoming: Document = dict(best)
     if current and standing(current) > standing(incoming):
         return current
     incoming["digest"] = checksum("reviews", incoming)
-    return {"_id": review["id"], **(current or {}), **incoming}
+    return {"_id": incoming["id"], **(current or {}), **incoming}

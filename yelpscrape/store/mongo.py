@@ -7,6 +7,8 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
+from dns.exception import DNSException
+
 from yelpscrape.errors import StoreError
 from yelpscrape.items import timestamp
 from yelpscrape.store.driver import LAST, TABLES, Document
@@ -16,8 +18,8 @@ from yelpscrape.utils.redaction import scrub
 with warnings.catch_warnings():
     # pymongo imports a key type that cryptography has deprecated; users can do nothing about it.
     warnings.filterwarnings("ignore", module="pymongo")
-    from pymongo import MongoClient, ReplaceOne
-    from pymongo.errors import BulkWriteError, ConnectionFailure, PyMongoError
+    from pymongo import IndexModel, MongoClient, ReadPreference, ReplaceOne
+    from pymongo.errors import BulkWriteError, ConnectionFailure, OperationFailure, PyMongoError
 
 DEFAULTS = {
     "journal": True,
@@ -27,7 +29,7 @@ DEFAULTS = {
     # A streaming monitor would hold up the exit.
     "serverMonitoringMode": "poll",
 }
-DUPLICATE_KEY = 11_000
+DUPLICATE_KEY, UNAUTHORIZED, ATLAS_REFUSAL, INDEX_HAS_ANOTHER_NAME = 11_000, 13, 8_000, 85
 # Times are text everywhere else in the project, and real dates here.
 DATES = {
     "businesses": ("scraped_at", "first_seen", "last_seen"),
@@ -55,6 +57,10 @@ def _id_range(prefix: str) -> Document:
     return {"_id": {"$gte": prefix, "$lt": prefix + LAST}}
 
 
+def _look_up_failure(error: Exception) -> str:
+    return f"the DNS look-up of its SRV record failed ({type(error.__cause__).__name__})"
+
+
 class MongoDriver:
     def __init__(self, uri: str, database: str | None) -> None:
         shorten_pymongo_sleep()
@@ -63,10 +69,14 @@ class MongoDriver:
         }
         try:
             self._client: MongoClient[Document] = MongoClient(uri, tz_aware=True, **options)
-            self._db = (
-                self._client[database] if database else self._client.get_default_database("yelp")
+            # A secondary may lack what was just written, and the merge reads before it writes.
+            self._db = self._client.get_database(
+                database or self._client.get_default_database("yelp").name,
+                read_preference=ReadPreference.PRIMARY,
             )
         except (PyMongoError, ValueError, TypeError, OSError) as error:
+            if isinstance(error.__cause__, DNSException):
+                raise StoreError(f"can't reach MongoDB: {_look_up_failure(error)}") from None
             # pymongo's own words may quote part of a password that was not escaped.
             raise StoreError(
                 f"MONGO_URI or MONGO_DATABASE is not usable ({type(error).__name__}): the form is "
@@ -80,6 +90,8 @@ class MongoDriver:
         try:
             yield
         except PyMongoError as error:
+            if isinstance(error.__cause__, DNSException):
+                raise StoreError(f"can't reach MongoDB: {_look_up_failure(error)}") from None
             verb = "reach" if isinstance(error, ConnectionFailure) else "use"
             reason = str(error).split(" (configured")[0].split(", full error")[0][:200]
             raise StoreError(scrub(f"can't {verb} {self.description}: {reason}")) from None
@@ -90,11 +102,21 @@ class MongoDriver:
                 yield _converted(table, document, datetime, _to_text)
 
     def prepare(self) -> None:
+        wanted: list[tuple[str, str, int | str]] = [
+            (table, field, 1) for table, field in TABLES.items() if field
+        ]
+        wanted.append(("businesses", "location", "2dsphere"))
         with self._errors():
-            self._db["businesses"].create_index([("location", "2dsphere")])
-            for table, field in TABLES.items():
-                if field:
-                    self._db[table].create_index(field)
+            # By default a replica set waits for every member, even one that is down.
+            in_set = "setName" in self._client.admin.command("hello")
+            options: Document = {"commitQuorum": 1} if in_set else {}
+            for table, field, kind in wanted:
+                try:
+                    self._db[table].create_indexes([IndexModel([(field, kind)])], **options)
+                except OperationFailure as error:
+                    # Indexes only add speed, so a user who may not make them can still crawl.
+                    if error.code not in (UNAUTHORIZED, ATLAS_REFUSAL, INDEX_HAS_ANOTHER_NAME):
+                        raise
 
     def find(self, table: str, field: str, values: Sequence[str]) -> list[Document]:
         return list(self._documents(table, {field: {"$in": values}}))

@@ -2,13 +2,23 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import cast
+from typing import TypedDict, cast
 
 from yelpscrape.errors import UserError
 from yelpscrape.items import BLANK, FIELDS, REVIEW_FIELDS, BusinessRecord, ReviewRecord
 from yelpscrape.places.names import plain
 from yelpscrape.store.driver import Document
 from yelpscrape.store.store import Store
+
+
+class _Search(TypedDict):
+    run: str
+    key: str
+    turn: int
+    place: str | None
+    resolved_place: str | None
+    query: str | None
+    category: str | None
 
 
 class Selection:
@@ -28,7 +38,7 @@ class Selection:
             return
         everything = not (self.place or self.query)
         documents = (
-            self.store.driver.scan("businesses")
+            self.store.scan("businesses")
             if everything
             else self.store.get("businesses", self._ids())
         )
@@ -37,14 +47,23 @@ class Selection:
                 yield cast(BusinessRecord, {name: document.get(name) for name in FIELDS})
 
     def reviews(self) -> Iterator[ReviewRecord]:
-        everything = not (self.place or self.query or self.run)
-        documents = (
-            self.store.driver.scan("reviews")
-            if everything
-            else self.store.get("reviews", self._ids(), "business_id")
-        )
+        if self.run:
+            documents = self._reviews_of_run(self.run)
+        elif self.place or self.query:
+            documents = self.store.get("reviews", self._ids(), "business_id")
+        else:
+            documents = self.store.scan("reviews")
         for document in documents:
             yield cast(ReviewRecord, {name: document.get(name) for name in REVIEW_FIELDS})
+
+    def _reviews_of_run(self, run: str) -> Iterator[Document]:
+        ledger, businesses = self.store.ledger(run), set(self._ids())
+        if ledger is None:
+            raise UserError(
+                f"which reviews run {run} fetched is not known: it was killed or pruned"
+            )
+        found = self.store.get("reviews", sorted(key for key in ledger if "/" not in key))
+        return (review for review in found if review["business_id"] in businesses)
 
     def _as_seen(self) -> Iterator[BusinessRecord]:
         done = set()
@@ -62,12 +81,14 @@ class Selection:
         return sorted(ids)
 
     @cached_property
-    def _searches(self) -> list[Document]:
+    def _searches(self) -> list[_Search]:
         if self.run:
-            record = self.store.run(self.run) or {"searches": []}
-            searches = [{"run": self.run, **search} for search in record["searches"]]
+            record = self.store.run(self.run) or {}
+            own = {"_id": self.run, "run": self.run}
+            documents = [own | search for search in record.get("searches") or ()]
         else:
-            searches = list(self.store.driver.scan("search_runs"))
+            documents = list(self.store.scan("search_runs"))
+        searches = list(self.store.converted("search_runs", documents, _Search))
         chosen = [
             search
             for search in searches

@@ -49,3 +49,4 @@ class ValidBusiness:
     sighting: Sighting
     reviews: list[StoredReview]
     in_feed: bool = True
+    is_repeat: bool = False

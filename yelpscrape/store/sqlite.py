@@ -7,16 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from msgspec import json
+from msgspec import DecodeError, json
 
-from yelpscrape.errors import StoreError
+from yelpscrape.errors import FREE_THE_DISK, StoreError
 from yelpscrape.store.driver import LAST, TABLES, Document
 
 BUSY_SECONDS = 30
+_decode = json.Decoder(dict).decode
 
 
 def _column(field: str) -> str:
-    return "id" if field == "_id" else f"json_extract(doc, '$.{field}')"
+    if field in ("business_id", "started_at"):
+        # As the indexes of every release have them.
+        return f"json_extract(doc, '$.{field}')"
+    # One damaged document must not fail a whole statement.
+    return "id" if field == "_id" else f"iif(json_valid(doc), json_extract(doc, '$.{field}'), NULL)"
 
 
 class SqliteDriver:
@@ -41,7 +46,8 @@ class SqliteDriver:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            raise StoreError(f"can't use {self.description}: {error}") from None
+            next_step = FREE_THE_DISK if "disk" in str(error).replace("disk image", "") else None
+            raise StoreError(f"can't use {self.description}: {error}", next_step) from None
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -51,9 +57,14 @@ class SqliteDriver:
 
     def _documents(self, table: str, clause: str, *values: Any) -> Iterator[Document]:
         with self._errors():
-            rows = self._db.execute(f"SELECT CAST(doc AS BLOB) FROM {table} {clause}", values)
-            for (document,) in rows:
-                yield json.decode(document)
+            rows = self._db.execute(f"SELECT id, CAST(doc AS BLOB) FROM {table} {clause}", values)
+            for key, text in rows:
+                try:
+                    document = _decode(text)
+                except (DecodeError, TypeError, ValueError):
+                    document = {}
+                document["_id"] = key
+                yield document
 
     def prepare(self) -> None:
         with self._errors():

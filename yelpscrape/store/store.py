@@ -1,25 +1,28 @@
 """The one logic above both databases."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import reduce
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
+import msgspec
 from msgspec import json
 
 from yelpscrape.errors import StoreError
-from yelpscrape.items import StoredReview
+from yelpscrape.items import StoredReview, horizon, just_before, timestamp
 from yelpscrape.store.checksums import sighting_checksum
 from yelpscrape.store.driver import Document, Driver
-from yelpscrape.store.merge import merge, merge_review
+from yelpscrape.store.merge import merge, merge_review, pulled_back
 from yelpscrape.store.migrations import FORMAT
+from yelpscrape.store.shapes import is_sound
 from yelpscrape.store.sighting import Sighting
 
 T = TypeVar("T")
 
 BATCH = 500
 MAX_CLASHES = 50
+ALWAYS_SEEN = {"id", "name", "source", "scraped_at"}
 _decode_sighting = json.Decoder(Sighting).decode
 
 
@@ -44,8 +47,10 @@ class Store:
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.description = driver.description
+        # The ids of the documents that were passed over, by table.
+        self.damaged: defaultdict[str, set[str]] = defaultdict(set)
         marks = driver.find("yelpscrape", "_id", ["format"])
-        if marks and marks[0]["version"] > FORMAT:
+        if marks and marks[0].get("version", 0) > FORMAT:
             raise StoreError(f"{self.description} was written by a newer yelpscrape: upgrade")
 
     def prepare(self) -> None:
@@ -53,9 +58,42 @@ class Store:
         self.driver.prepare()
         self.driver.put("yelpscrape", [{"_id": "format", "version": FORMAT}])
 
+    @property
+    def damage(self) -> list[str]:
+        damaged = sorted((table, key) for table, keys in self.damaged.items() for key in keys)
+        return [f"the stored document {table}/{key} is damaged" for table, key in damaged]
+
     def get(self, table: str, ids: Iterable[str], field: str = "_id") -> Iterator[Document]:
         for batch in batches(ids):
-            yield from self.driver.find(table, field, batch)
+            yield from self._sound(table, self.driver.find(table, field, batch))
+
+    def scan(self, table: str, prefix: str = "") -> Iterator[Document]:
+        return self._sound(table, self.driver.scan(table, prefix))
+
+    def converted(self, table: str, documents: Iterable[Document], model: type[T]) -> Iterator[T]:
+        for document in documents:
+            try:
+                yield msgspec.convert(document, model)
+            except msgspec.ValidationError:
+                self.damaged[table].add(document["_id"])
+
+    def _sound(self, table: str, documents: Iterable[Document]) -> Iterator[Document]:
+        for document in documents:
+            if is_sound(table, document):
+                yield document
+            else:
+                self.damaged[table].add(document["_id"])
+
+    def _sightings(self, documents: Iterable[Document]) -> Iterator[tuple[str, Sighting]]:
+        for document in documents:
+            try:
+                sighting = _decode_sighting(document["seen"])
+            except msgspec.DecodeError:
+                sighting = None
+            if sighting and sighting.fields.keys() >= ALWAYS_SEEN:
+                yield document["run"], sighting
+            else:
+                self.damaged["sightings"].add(document["_id"])
 
     def business(self, id_or_alias: str) -> Document | None:
         found = chain(
@@ -64,11 +102,34 @@ class Store:
         return next(found, None)
 
     def write(
-        self, run: str, sightings: Sequence[Sighting], reviews: Sequence[StoredReview]
+        self,
+        run: str,
+        sightings: Sequence[Sighting],
+        reviews: Sequence[StoredReview],
+        repeats: Sequence[Sighting] = (),
+        began: str | None = None,
     ) -> dict[str, str]:
-        """Store a batch, durably. Returns its entries for the run's ledger."""
-        self.update("businesses", [(s.fields["id"], s) for s in sightings], merge)
-        self.update("reviews", [(review["id"], review) for review in reviews], merge_review)
+        """Store a batch, durably. Returns its entries for the run's ledger.
+
+        `repeats` only renew the current records. `began` is when the writer began to fetch.
+        """
+        limit, past = horizon(), just_before(began or timestamp())
+
+        def business(old: Document | None, *seen: Sighting) -> Document:
+            if old and old["last_seen"] > limit:
+                old = pulled_back(old, limit, past)
+            if old and (ahead := old.get("ahead_until")):
+                # A replay of the run whose clock was wrong has nothing newer.
+                fresh = [each for each in seen if not limit < each.fields["scraped_at"] <= ahead]
+                return merge(old, *fresh) if fresh else old
+            return merge(old, *seen)
+
+        def review(old: Document | None, *seen: StoredReview) -> Document:
+            is_ahead = old and (old["scraped_at"] or "") > limit
+            return merge_review(old and (old | {"scraped_at": past} if is_ahead else old), *seen)
+
+        self.update("businesses", [(s.fields["id"], s) for s in (*sightings, *repeats)], business)
+        self.update("reviews", [(each["id"], each) for each in reviews], review)
         documents: list[Document] = [
             {
                 "_id": f"{run}/{sighting.search['key']}/{sighting.fields['id']}",
@@ -87,25 +148,35 @@ class Store:
         return entries | {review["id"]: "review" for review in reviews}
 
     def update(
-        self, table: str, updates: Sequence[tuple[str, T]], apply: Callable[[Any, T], Document]
+        self, table: str, updates: Sequence[tuple[str, T]], apply: Callable[..., Document]
     ) -> None:
-        """Read, change and write back; again for whatever another writer changed meanwhile."""
+        """Read, change and write back; again for whatever another writer changed meanwhile.
+
+        `apply` takes a document, or None, and all its changes.
+        """
         pending: dict[str, list[T]] = {}
         for key, change in updates:
             pending.setdefault(key, []).append(change)
         for _ in range(MAX_CLASHES):
             if not pending:
                 return
-            olds = {document["_id"]: document for document in self.get(table, pending)}
+            found = (self.driver.find(table, "_id", batch) for batch in batches(pending))
+            olds = {document["_id"]: document for document in chain.from_iterable(found)}
             pairs = []
             for key, changes in pending.items():
                 old = olds.get(key)
-                new: Any = reduce(apply, changes, old)
+                is_damaged = old and not is_sound(table, old)
+                new = apply(self._rebuilt(table, key) if is_damaged else old, *changes)
                 if new != old:
                     pairs.append((old, new))
             stale = [key for batch in batches(pairs) for key in self.driver.swap(table, batch)]
             pending = {key: pending[key] for key in stale}
         raise StoreError(f"can't write to {self.description}: other writers keep changing it")
+
+    def _rebuilt(self, table: str, key: str) -> Document | None:
+        """What is still known of a damaged document."""
+        seen = [sighting for _, sighting in self.history([key])] if table == "businesses" else []
+        return merge(None, *seen) if seen else None
 
     def drop_superseded(self, run: str, search: str, ledger: dict[str, str]) -> None:
         """Delete what an earlier attempt at the search listed, and its last attempt did not."""
@@ -125,16 +196,22 @@ class Store:
             self.driver.delete("ledgers", left_over)
 
     def ledger(self, run: str) -> dict[str, str] | None:
-        pages = [json.decode(page["entries"]) for page in self.driver.scan("ledgers", f"{run}/")]
-        return {key: value for page in pages for key, value in page.items()} if pages else None
+        pages = list(self.scan("ledgers", f"{run}/"))
+        entries: dict[str, str] = {}
+        for page in pages:
+            try:
+                entries |= json.decode(page["entries"], type=dict[str, str])
+            except msgspec.DecodeError:
+                self.damaged["ledgers"].add(page["_id"])
+        return entries if pages else None
 
     def sightings(self, run: str, search: str | None = None) -> Iterator[Sighting]:
         prefix = f"{run}/{search}/" if search else f"{run}/"
-        return (_decode_sighting(d["seen"]) for d in self.driver.scan("sightings", prefix))
+        return (sighting for _, sighting in self._sightings(self.scan("sightings", prefix)))
 
     def sightings_of(self, run: str, search: str, ids: Iterable[str]) -> Iterator[Sighting]:
         found = self.get("sightings", (f"{run}/{search}/{key}" for key in ids))
-        return (_decode_sighting(document["seen"]) for document in found)
+        return (sighting for _, sighting in self._sightings(found))
 
     def seen_ids(self, run: str, search: str | None = None) -> set[str]:
         prefix = f"{run}/{search}/" if search else f"{run}/"
@@ -142,8 +219,7 @@ class Store:
 
     def history(self, ids: Iterable[str]) -> Iterator[tuple[str, Sighting]]:
         """Every sighting of these businesses, each with its run."""
-        found = self.get("sightings", ids, "business_id")
-        return ((document["run"], _decode_sighting(document["seen"])) for document in found)
+        return self._sightings(self.get("sightings", ids, "business_id"))
 
     def save_run(self, report: Document) -> None:
         """The run's record goes last: it says that everything else is there."""

@@ -11,10 +11,11 @@ from yelpscrape.sources.base import Source
 from yelpscrape.sources.pages import BusinessDetails, Page, PageQuery
 from yelpscrape.sources.reading import reader
 from yelpscrape.sources.web import business, embedded, search
+from yelpscrape.utils.shell import program
 
 WAYS_ON = (
     "Set YELP_API_KEY to use Yelp's API, or read pages that you saved with "
-    "`scrapy crawl saved -a path=FOLDER`"
+    f"`{program()} crawl saved -a path=FOLDER`"
 )
 BLOCKED = StopReason(Outcome.REFUSED, "Yelp blocked the crawler", f"{WAYS_ON}.")
 DISALLOWED = StopReason(

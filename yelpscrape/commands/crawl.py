@@ -1,0 +1,19 @@
+import argparse
+import textwrap
+
+from scrapy.commands import crawl
+
+from yelpscrape.jobs import arguments
+from yelpscrape.jobs.search import Search
+
+SPIDERS = {"yelp": (Search, arguments.Options), "saved": (arguments.SavedOptions,)}
+
+
+class Command(crawl.Command):
+    """Scrapy's own, with our spiders' arguments in its help."""
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        for spider, models in SPIDERS.items():
+            names = textwrap.fill(", ".join(arguments.names(*models)), 76)
+            parser.add_argument_group(f"Arguments of {spider}, each as -a NAME=VALUE", names)
