@@ -3,16 +3,21 @@
 Each must end with the store and the feed of an unbroken run.
 """
 
+import os
 import random
+import resource
 import signal
+import sqlite3
 import sys
 import time
 from collections import Counter
+from contextlib import closing, suppress
+from multiprocessing import Pool
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import table
-from tests.harness import Mongod, Workspace, timeless
+from tests.harness import PLACE, Mongod, Workspace, searches_file, timeless
 from yelpscrape.practice.city import invent_city
 from yelpscrape.practice.http import Reply
 from yelpscrape.practice.site import PracticeYelp
@@ -22,7 +27,16 @@ JOBS = [
     (330, {"source": "web"}),
     (40, {"source": "web", "details": "true", "reviews": 12}),
     (30, {"source": "api", "details": "true", "reviews": 3}),
+    (40, {"source": "api", "reviews": 2}),
+    (
+        300,
+        {
+            "source": "api",
+            "searches": [{"price": "1,2"}, {"radius": "700m", "details": "true"}, {"limit": 60}],
+        },
+    ),
 ]
+STRIKES = ["SIGKILL", "double SIGINT", "full disk", "damaged archive"]
 SETTINGS = {
     "RETRY_TIMES": 1,
     "DOWNLOAD_TIMEOUT": 1,
@@ -52,8 +66,11 @@ def misbehave(site, rng, tally):
 
 
 def strike(kind, process, mongod):
-    if kind == "SIGKILL":
+    if kind in ("SIGKILL", "damaged archive"):
         process.kill()
+    elif kind == "full disk":
+        with suppress(ProcessLookupError):
+            resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (0, 0))
     elif kind == "killed mongod":
         mongod.kill()
     else:
@@ -62,8 +79,20 @@ def strike(kind, process, mongod):
         process.send_signal(signal.SIGINT)
 
 
+def damage(archive, rng):
+    """Flip a bit in a few of the responses."""
+    with closing(sqlite3.connect(archive)) as database, database:
+        rows = database.execute("SELECT rowid, body FROM responses").fetchall()
+        for number, body in rng.sample(rows, min(len(rows), 3)):
+            damaged = bytearray(body)
+            damaged[rng.randrange(len(body))] ^= 4
+            database.execute("UPDATE responses SET body = ? WHERE rowid = ?", (damaged, number))
+
+
 def outcome_of(user, result):
-    return timeless(result.records), timeless(user.stored()), timeless(user.stored("reviews"))
+    # A record's `rank` is that of whichever search saw the business last.
+    stored = [document | {"rank": None} for document in user.stored().values()]
+    return timeless(result.records), timeless(stored), timeless(user.stored("reviews"))
 
 
 def survive(seed, folder, mongod):
@@ -73,22 +102,31 @@ def survive(seed, folder, mongod):
     site = PracticeYelp([invent_city(size, seed)])
     on_mongo = rng.random() < 0.7
     uri = mongod.new_uri() + "?serverSelectionTimeoutMS=500" if on_mongo else None
-    reference, user = Workspace(folder / "unbroken"), Workspace(folder / "broken", uri)
+    reference, user = Workspace(folder / "unbroken", forked=True), Workspace(folder / "broken", uri)
+    if "searches" in job:
+        job = job | {
+            "searches": searches_file(user, *job["searches"]),
+            "place": PLACE,
+            "query": "tea",
+        }
     with site.serve() as server:
         unbroken = reference.crawl(server, **job)
         assert unbroken.code == 0
         site.intercept = misbehave(site, random.Random(seed), tally)
-        strikes = rng.sample(["SIGKILL", "double SIGINT"] + ["killed mongod"] * on_mongo, 2)
+        strikes = rng.sample(STRIKES + ["killed mongod"] * on_mongo, 2)
         while tally["attempts"] < MOST_ATTEMPTS:
             tally["attempts"] += 1
             due = len(server.visits) + rng.randint(1, unbroken.report["requests"] // 2)
             process = user.start_crawl(server, run="r", settings=SETTINGS, **job)
             while strikes and process.poll() is None and len(server.visits) < due:
                 time.sleep(0.002)
-            if strikes and process.poll() is None:
-                tally[strikes[-1]] += 1
-                strike(strikes.pop(), process, mongod)
+            struck = strikes.pop() if strikes and process.poll() is None else None
+            if struck:
+                tally[struck] += 1
+                strike(struck, process, mongod)
             result = user.finish(process)
+            if struck == "damaged archive":
+                damage(user.data / "runs" / "r" / "archive.sqlite", rng)
             assert "Traceback" not in result.log, result.log
             if mongod.process.poll() is not None:
                 mongod.start()
@@ -102,9 +140,14 @@ def survive(seed, folder, mongod):
     return tally
 
 
+def survive_alone(seed):
+    with TemporaryDirectory() as folder, Mongod(Path(folder, "mongod")) as mongod:
+        return survive(seed, Path(folder), mongod)
+
+
 if __name__ == "__main__":
-    seeds, total = int(sys.argv[1]) if sys.argv[1:] else 100, Counter()
-    for seed in range(seeds):
-        with TemporaryDirectory() as folder, Mongod(Path(folder, "mongod")) as mongod:
-            total += survive(seed, Path(folder), mongod)
+    seeds = int(sys.argv[1]) if sys.argv[1:] else 300
+    # A crawl spends much of its time waiting for answers that hang.
+    with Pool(os.cpu_count() + 1) as pool:
+        total = sum(pool.imap_unordered(survive_alone, range(seeds)), Counter())
     table(["Crawls that ended whole", *total], [[f"{seeds} of {seeds}", *total.values()]])
