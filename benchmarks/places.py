@@ -6,6 +6,7 @@ own rule. The plan runs on the practice site's answers; with --crawl, as a real 
 """
 
 import csv
+import random
 import sys
 from dataclasses import replace
 from functools import cache
@@ -23,7 +24,7 @@ from yelpscrape.coverage.plan import Plan
 from yelpscrape.jobs.search import Search
 from yelpscrape.places.gazetteer import BOROUGHS, DISTRICTS
 from yelpscrape.places.geometry import Box, Circle, Point
-from yelpscrape.practice.city import City, invent_shop
+from yelpscrape.practice.city import City, invent_id, invent_shop
 from yelpscrape.practice.site import PracticeYelp
 from yelpscrape.sources import SOURCES
 
@@ -77,6 +78,7 @@ def shops_in(path):
         # The file has lost the leading zeros of New Jersey's codes.
         shop.postal_code = row["postal_code"] and row["postal_code"].zfill(5)
         shop.review_count = int(row["review_count"])
+        shop.rating = float(row["rating"] or 0)
         usual_state = "NY" if path.name == NEW_YORK else "CA"
         shop.state = zip_data().get(shop.postal_code, {}).get("state", usual_state)
         shops.append(shop)
@@ -95,6 +97,18 @@ def real_place(folder, name, file, belongs):
     bounds = Box(*spots.min(axis=0)[::-1].tolist(), *spots.max(axis=0)[::-1].tolist())
     city = City(name.partition(",")[0], centre, bounds, shops, own[0].state, named_area=named_area)
     return city, {shop.id for shop in own}
+
+
+def a_week_later(city, own, share=0.02):
+    """The city, and the place's businesses, after this share have gone and as many have opened."""
+    rng, count = random.Random(city.name), round(share * len(city.shops))
+    shops = rng.sample(city.shops, len(city.shops) - count)
+    own = own & {shop.id for shop in shops}
+    for number, beside in enumerate(rng.sample(shops, count)):
+        position = beside.position.shifted(rng.gauss(0, 60), rng.gauss(0, 60))
+        shops.append(replace(beside, id=invent_id(f"new-{number}"), position=position))
+        own |= {shops[-1].id} if beside.id in own else set()
+    return replace(city, shops=shops), own
 
 
 def simulated(name, city, source, footprint):

@@ -1,21 +1,26 @@
 """Runs a plan against a practice city with no HTTP in between."""
 
+from collections import defaultdict, deque
 from dataclasses import dataclass
 from math import ceil
 
+from yelpscrape.coverage.journal import Journal
 from yelpscrape.coverage.plan import Plan
+from yelpscrape.coverage.steps import Ahead
 from yelpscrape.jobs.search import CAP, Search
 from yelpscrape.practice.finder import TOTALS, Finder
 from yelpscrape.sources import SOURCES
 from yelpscrape.sources.pages import MAX_RADIUS, Page
 
 MOST_QUERIES = 30_000
+SPACING, LATENCY = 0.25, 0.6
 
 
 @dataclass
 class Simulated:
     plan: Plan
     queries: list
+    seconds: float
     wanted: set
 
     @property
@@ -34,6 +39,10 @@ class Simulated:
     @property
     def ratio(self):
         return len(self.queries) / self.floor
+
+    @property
+    def calls_a_second(self):
+        return (len(self.queries) - 1) / self.seconds
 
     @property
     def states(self):
@@ -81,13 +90,30 @@ def simulate(city, source="api", *, given_box=True, answer=None, journals=None, 
     return run_plan(Plan(search, SOURCES[source](), journals), answer, wanted)
 
 
+def remembering(run):
+    """The journals that the next run of the same search starts with."""
+    known = {number: Journal(known=each.learned) for number, each in run.plan.journals.items()}
+    return defaultdict(Journal, known)
+
+
 def run_plan(plan, answer, wanted):
-    steps, queries, pages = plan.steps(), [], None
-    try:
-        while True:
+    return Simulated(plan, *run_steps(plan.steps(), answer), wanted)
+
+
+def run_steps(steps, answer):
+    """The queries, and the seconds from the first to the last at the API's pace."""
+    queries, started, pages = [], deque(), None
+    now, sent_at = 0, -SPACING
+    while True:
+        try:
             wave = steps.send(pages)
+        except StopIteration:
+            return queries, sent_at
+        if isinstance(wave, Ahead) or not started:
             queries += wave
             assert len(queries) < MOST_QUERIES, "the plan does not end"
-            pages = [answer(query) for query in wave]
-    except StopIteration:
-        return Simulated(plan, queries, wanted)
+            for _ in wave:
+                sent_at = max(now, sent_at + SPACING)
+            started.append(([*map(answer, wave)], sent_at + LATENCY if wave else now))
+        pages, due = ([], now) if isinstance(wave, Ahead) else started.popleft()
+        now = max(now, due)

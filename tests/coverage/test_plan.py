@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.simulation import answerer, simulate
+from tests.simulation import answerer, remembering, simulate
 from yelpscrape.places.geometry import Point
 from yelpscrape.practice.city import city_at, invent_city
 from yelpscrape.practice.finder import FOOTPRINTS, TOTALS
@@ -82,6 +82,30 @@ def test_a_footprint_that_shrinks_is_noticed():
         city, answer=lambda query: (wide if query.area.radius > 2500 else round_)(query)
     )
     assert result.found == 1
+
+
+@pytest.mark.parametrize("footprint", FOOTPRINTS)
+def test_several_fronts_keep_the_rate_full(footprint):
+    result = simulate(invent_city(4000, 21), given_box=False, footprint=footprint)
+    assert (result.found, result.calls_a_second > 3.5) == (1, True)
+
+
+@pytest.mark.parametrize("footprint", FOOTPRINTS)
+@pytest.mark.parametrize("size", [2040, 4000, 600])
+def test_a_repeat_finds_everyone_however_the_town_has_changed(footprint, size):
+    first = simulate(invent_city(2000, 22), given_box=False, footprint=footprint)
+    town = invent_city(2000, 22)
+    town.shops = (town.shops + invent_city(2000, 23).shops)[:size]
+    repeat = simulate(town, given_box=False, footprint=footprint, journals=remembering(first))
+    assert (repeat.found, repeat.is_complete) == (1, True)
+    assert size != 2040 or len(repeat.queries) < len(first.queries)
+
+
+def test_a_repeat_does_not_trust_the_footprint_that_it_remembers():
+    city = invent_city(2000, 24)
+    first = simulate(city, footprint="wide-square")
+    repeat = simulate(city, footprint="circle", journals=remembering(first))
+    assert (repeat.found, repeat.is_complete) == (1, True)
 
 
 def test_the_same_answers_give_the_same_plan():

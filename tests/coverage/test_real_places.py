@@ -5,7 +5,9 @@ import pytest
 from benchmarks.places import PLACES, real_place, simulated
 
 
-@pytest.mark.parametrize("name", ["Queens, NY", "Astoria, NY", "11211,11222", "Los Angeles, CA"])
+@pytest.mark.parametrize(
+    "name", ["Queens, NY", "Astoria, NY", "11211,11222", "Los Angeles County, CA"]
+)
 def test_a_real_place_is_found_whole_and_alone(real_places, name):
     city, own = real_place(real_places, name, *PLACES[name])
     calls, found = simulated(name, city, "api", "square")

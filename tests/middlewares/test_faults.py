@@ -119,7 +119,7 @@ def test_two_limits_behind_one_status(user, yelp):
     assert (result.outcome, len(result.records)) == ((0, "complete"), 700)
     assert not answered & {visit.target for visit in server.visits[8:]}
     both_attempts, server.visits = {visit.target for visit in server.visits}, []
-    user.crawl(server, source="api")
+    user.crawl(server, source="api", env={"YELP_DATA_DIR": str(user.folder / "other")})
     assert both_attempts == {visit.target for visit in server.visits}, "the plan is the same"
 
 

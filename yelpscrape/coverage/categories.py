@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from yelpscrape.coverage.pager import Pager, Steps
+from yelpscrape.coverage.pager import Pager
+from yelpscrape.coverage.steps import Steps
 from yelpscrape.errors import UnknownPlace
 from yelpscrape.sources.categories import USE_AN_ALIAS
 from yelpscrape.sources.pages import Page, PageQuery

@@ -6,8 +6,10 @@ import shapely
 
 from yelpscrape.coverage.api import check as api_check
 from yelpscrape.coverage.api.circles import CircleCover
+from yelpscrape.coverage.api.recall import recall, remember
 from yelpscrape.coverage.journal import Journal
-from yelpscrape.coverage.pager import Pager, Steps
+from yelpscrape.coverage.pager import Pager
+from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.target import Target, hull_of
 from yelpscrape.coverage.understanding import Understanding
 from yelpscrape.coverage.web import check as web_check
@@ -50,6 +52,9 @@ class Covering:
         if isinstance(start, Understanding):
             self._take_in_members(start)
         cover = CircleCover(self.pager, self.query, self.target, self.journal.areas)
+        total = start.reading.total if isinstance(start, Understanding) else start.page.total
+        if self.journal.known:
+            recall(cover, self.journal.known, total)
         try:
             if isinstance(start, Understanding):
                 yield from cover.start_from_name(start.reading)
@@ -58,6 +63,8 @@ class Covering:
                 yield from cover.visit(start.query, start.area, start.page)
             yield from cover.cover(follow_all=bool(self.journal.inherited))
             yield from api_check.cover_and_check(cover)
+            # One search leaves nothing to plan better.
+            self.journal.learned = remember(cover, total) if len(cover.cells) > 1 else None
         finally:
             self.pager.cells += cover.cells
             if self.target.membership:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from yelpscrape.coverage.memory import PlaceMap
 from yelpscrape.places.geometry import Area
 
 # Raise it when the plan would choose other areas from the same answers.
@@ -13,3 +14,6 @@ class Journal:
     areas: list[Area] = field(default_factory=list)
     # How many of them an earlier version of the plan chose. Those are read first.
     inherited: int = 0
+    # What an earlier run learned, and then what this one did.
+    known: PlaceMap | None = None
+    learned: PlaceMap | None = None

@@ -1,18 +1,15 @@
 """Reading one area to its end: its pages, and other orders when those fall short."""
 
-from collections.abc import Generator, Iterable, Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field, replace
-from math import ceil
-from typing import TypeVar
+from math import ceil, inf
 
 from yelpscrape.coverage.outcome import Cell, CellState, CheckFigures
 from yelpscrape.coverage.results import Results
+from yelpscrape.coverage.steps import Steps, together
 from yelpscrape.jobs.search import CAP
 from yelpscrape.sources.pages import Page, PageQuery
 
-T = TypeVar("T")
-# A plan yields the pages that it wants next, and is sent them; a page that failed is None.
-Steps = Generator[list[PageQuery], list[Page | None], T]
 # The address and time of each response that an answer rests on.
 Receipts = dict[str, str]
 
@@ -122,6 +119,14 @@ class Pager:
     def take(self, query: PageQuery, page: Page) -> None:
         is_ranked = query._replace(offset=0, optional=False) == self.ranked
         self.results.take(page, query.offset + 1 if is_ranked else None, by_name=not query.area)
+
+    def side_by_side(self, parts: Iterable[Steps[object]]) -> Steps[None]:
+        """One by one under a limit, where pages that are asked for ahead may never be needed."""
+        if self.results.room == inf:
+            yield from together(parts)
+        else:
+            for part in parts:
+                yield from part
 
     def another_order(self, query: PageQuery) -> PageQuery:
         return query._replace(sort=next(sort for sort in self.sorts if sort != query.sort))

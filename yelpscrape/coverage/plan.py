@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from yelpscrape.coverage.categories import check_category
 from yelpscrape.coverage.journal import Journal
 from yelpscrape.coverage.outcome import Cell, CellRecord, CellState, Coverage
-from yelpscrape.coverage.pager import LimitReached, Pager, Steps
+from yelpscrape.coverage.pager import LimitReached, Pager
 from yelpscrape.coverage.results import Results
+from yelpscrape.coverage.steps import Steps
 from yelpscrape.errors import Problem, UnknownPlace, UserError
 from yelpscrape.jobs.search import CAP, Search
 from yelpscrape.places import answers, gazetteer
@@ -247,7 +248,12 @@ class Plan:
             if not page:
                 return
             self.total = (self.total or 0) + page.total
-            places.append((yield from understand(self.pager, typed, known, query, page)))
+            earlier = self.journals[len(places)].known
+            is_mapped = bool(earlier and not earlier.has_roaming)
+            place = yield from understand(
+                self.pager, typed, known, query, page, is_mapped=is_mapped
+            )
+            places.append(place)
 
         self._understood_as = "; ".join(place.line for place in places)
         memberships = tuple(place.membership for place in places if place.membership)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from yelpscrape.coverage.pager import Pager, Reading, Steps
+from yelpscrape.coverage.pager import Pager, Reading
+from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.target import Target, box_around, hull_of, outline_of, zip_outline
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places import answers, learning
@@ -32,10 +33,18 @@ class Understanding:
 
 
 def understand(
-    pager: Pager, typed: TypedPlace, known: KnownPlace | None, query: PageQuery, first: Page
+    pager: Pager,
+    typed: TypedPlace,
+    known: KnownPlace | None,
+    query: PageQuery,
+    first: Page,
+    *,
+    is_mapped: bool,
 ) -> Steps[Understanding]:
     """Raises UnknownPlace if Yelp took it for somewhere else, or if its extent can't be learned."""
     is_cheap = min(first.total, CAP) <= first.size * (1 + CHEAP_REQUESTS)
+    # Past the cap those pages are only a sample, and an earlier run's map is a better one.
+    is_cheap &= not (known and is_mapped and first.total >= CAP)
     is_paged = is_cheap or not (known or learning.learn(typed, first.place, first.rows))
     reading = Reading([first], first.total, set(first.ids))
     if is_paged:

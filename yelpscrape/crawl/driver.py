@@ -51,7 +51,7 @@ class SearchDriver:
                 self._estimate()
         for hit in self._results.repeats():
             yield replace(self._business(hit), is_repeat=True)
-        self._finish()
+        await self._finish()
 
     async def _produce(self) -> AsyncIterator[ScrapedBusiness | Completion]:
         async for _ in self._listing.steps():
@@ -112,10 +112,10 @@ class SearchDriver:
             about = "probably over" if hidden else "about"
             logger.info("%s: Yelp lists %s; %s %s", printable(self.search), results, about, cost)
 
-    def _finish(self) -> None:
+    async def _finish(self) -> None:
         state, listing = self.state, self._listing
         self._estimate()
-        listing.save()
+        await listing.save()
         state.coverage, state.listed_between = listing.coverage(), listing.between
         state.left_out, state.requests_left = len(self._results.left_out), 0
         if listing.refusal and self._results.taken:

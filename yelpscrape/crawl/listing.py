@@ -2,16 +2,19 @@
 
 import asyncio
 from bisect import bisect
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import AsyncIterator
 from functools import partial
+from itertools import chain
 from urllib.parse import urljoin
 
 from yelpscrape.coverage.journal import PLAN_VERSION, Journal
+from yelpscrape.coverage.memory import SearchMap
 from yelpscrape.coverage.outcome import Coverage
 from yelpscrape.coverage.pager import PAGES_AT_ONCE
 from yelpscrape.coverage.plan import Plan
 from yelpscrape.coverage.results import Results
+from yelpscrape.coverage.steps import Ahead
 from yelpscrape.crawl.categories import Categories
 from yelpscrape.crawl.fetcher import Fetcher, Reader
 from yelpscrape.errors import Problem, Transient, UnknownPlace, Unreadable
@@ -20,6 +23,7 @@ from yelpscrape.places.scope import Scope
 from yelpscrape.places.shape import Shape
 from yelpscrape.runs import notes
 from yelpscrape.runs.archive import address_of
+from yelpscrape.runs.maps import load_map, save_map
 from yelpscrape.runs.run import SearchState
 from yelpscrape.sources import Source
 from yelpscrape.sources.pages import Page, PageQuery
@@ -56,7 +60,7 @@ class Listing:
         """What Yelp says that it has, once that is known."""
         return None
 
-    def save(self) -> None:
+    async def save(self) -> None:
         """Called when every result has been passed on."""
 
     async def _fetch(self, url: str, read: Reader[Page], *, fresh: bool = False) -> Page | None:
@@ -96,14 +100,21 @@ class PlannedListing(Listing):
         self.results = self._plan.results
 
     async def steps(self) -> AsyncIterator[None]:
+        started: deque[list[asyncio.Task[Page | None]]] = deque()
         try:
             aliases = await self._categories.aliases(self._state) if self._categories else None
+            await self._recall()
             steps = self._plan.steps(aliases)
             queries = next(steps)
             while not self._must_end:
                 self._save_areas()
+                if isinstance(queries, Ahead):
+                    started.append([asyncio.create_task(self._fetch_page(q)) for q in queries])
+                    queries = steps.send([])
+                    continue
                 # The next pages are on their way while the last ones' results are taken.
-                pages = asyncio.gather(*map(self._fetch_page, queries))
+                fetches = started.popleft() if started else map(self._fetch_page, queries)
+                pages = asyncio.gather(*fetches)
                 yield
                 queries = steps.send(list(await pages))
             steps.close()
@@ -111,6 +122,8 @@ class PlannedListing(Listing):
             pass
         except UnknownPlace as refusal:
             self.refusal = Problem(str(refusal), refusal.next_step)
+        # They are paid for, so they go into the archive.
+        await asyncio.gather(*chain.from_iterable(started))
 
     def coverage(self) -> Coverage:
         return self._plan.coverage()
@@ -122,7 +135,7 @@ class PlannedListing(Listing):
     def total(self) -> int | None:
         return self._plan.total
 
-    def save(self) -> None:
+    async def save(self) -> None:
         coverage, results = self.coverage(), self.results
         if doubted := {address_of(url): at for url, at in self._plan.pager.doubted.items()}:
             self.archive.write(notes.DOUBTED, self._doubted | doubted, self.key)
@@ -138,6 +151,22 @@ class PlannedListing(Listing):
             scope.keeps_all,
         )
         self.archive.write(notes.FINISHED_SEARCH, finished, self.key)
+        learned = {n: each.learned for n, each in self._plan.journals.items() if each.learned}
+        if learned and self.between and not coverage.limited:
+            await self.fetcher.run.in_store(
+                partial(save_map, self.key, SearchMap(self.between[0], learned))
+            )
+
+    async def _recall(self) -> None:
+        """The map is noted in the archive, as the store will have moved on when the run resumes."""
+        if not self.source.max_radius or self.search.is_ranked:
+            return
+        known = self.archive.read(notes.KNOWN_MAP, self.key)
+        if known is None and not (self._offline or self._areas_saved):
+            known = await self.fetcher.run.in_store(partial(load_map, self.key)) or SearchMap()
+            self.archive.write(notes.KNOWN_MAP, known, self.key)
+        for number, place in known.places.items() if known else ():
+            self._plan.journals[number].known = place
 
     async def _fetch_page(self, query: PageQuery) -> Page | None:
         url = self.source.search_url(self.search, query)

@@ -157,7 +157,7 @@ class Archive:
         self._run("DELETE FROM responses WHERE fetched_at < ?", before)
         deleted = self._db.total_changes - start
         self._run(
-            "DELETE FROM notes WHERE name LIKE 'reused/%' "
+            "DELETE FROM notes WHERE (name LIKE 'reused/%' OR name LIKE 'map/%') "
             "AND (NOT json_valid(value) OR json_extract(value, '$.at') < ?)",
             before,
         )

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from yelpscrape.coverage.memory import SearchMap
 from yelpscrape.coverage.outcome import Coverage
 from yelpscrape.coverage.pager import Receipts
 from yelpscrape.coverage.results import TakenPage
@@ -72,6 +73,8 @@ FEED_EXTENT: Note[tuple[int, int]] = Note("feed/", tuple[int, int])
 FINISHED_SEARCH: Note[FinishedSearch] = Note("finished/", FinishedSearch)
 # By search key: the aliases that its categories stand for.
 CATEGORIES: Note[str] = Note("categories/", str)
+# By search key: the earlier run's map that it started from.
+KNOWN_MAP: Note[SearchMap] = Note("map/", SearchMap)
 # By search key: the responses that a resume must fetch again.
 DOUBTED: Note[Receipts] = Note("doubted/", Receipts)
 # By search key and place number.

@@ -69,6 +69,7 @@ def prune_records(store: Store, before: str) -> Counter[str]:
         delete("ledgers", store.driver.ids("ledgers", f"{run}/"))
     done = Counter(sighting=delete("sightings", sightings))
     done["review"] = delete("reviews", ids_where("reviews", lambda r: r["scraped_at"] < before))
+    delete("maps", ids_where("maps", lambda known: str(known.get("at")) < before))
     gone = ids_where("businesses", lambda business: business.get("last_seen", before) < before)
     done["business"] = delete("businesses", gone)
     stale = ids_where("businesses", lambda b: any(at < before for at, _ in b.get("said", ())))

@@ -14,6 +14,8 @@ TABLES = {
     "runs": "started_at",
     "search_runs": None,
     "ledgers": None,
+    "maps": None,
+    "calls": None,
     "yelpscrape": None,
 }
 # Sorts after every character of an id.

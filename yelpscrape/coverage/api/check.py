@@ -7,12 +7,14 @@ from itertools import islice
 import numpy as np
 import shapely
 
-from yelpscrape.coverage.api.circles import MIN_RADIUS, CircleCover
+from yelpscrape.coverage.api.circles import CircleCover
 from yelpscrape.coverage.api.claims import Searched, expected_beyond
 from yelpscrape.coverage.api.footprint import Floats
+from yelpscrape.coverage.api.front import MIN_RADIUS
 from yelpscrape.coverage.api.witnesses import Miss
 from yelpscrape.coverage.outcome import Cell, CellState
-from yelpscrape.coverage.pager import Steps, receipts_of
+from yelpscrape.coverage.pager import receipts_of
+from yelpscrape.coverage.steps import Steps
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Circle
 from yelpscrape.sources.pages import MAX_RADIUS, Page
@@ -91,15 +93,17 @@ class CircleCheck:
         if len(empty) > 1:
             # A Yelp that has gone empty would confirm them all.
             yield from self._probe_seams(most=1)
-        for cell in empty:
-            query = self.pager.another_order(cell.query)._replace(opening=False)
-            page = yield from self.pager.fetch(query)
-            self._asked_again.add(cell)
-            if page and page.rows:
-                self.cover.reopen(cell)
-                yield from self.cover.visit(query, cell.circle, page)
-            elif page:
-                cell.receipts |= receipts_of([page])
+        yield from self.pager.side_by_side(map(self._ask_again, empty))
+
+    def _ask_again(self, cell: Searched) -> Steps[None]:
+        query = self.pager.another_order(cell.query)._replace(opening=False)
+        page = yield from self.pager.fetch(query)
+        self._asked_again.add(cell)
+        if page and page.rows:
+            self.cover.reopen(cell)
+            yield from self.cover.visit(query, cell.circle, page)
+        elif page:
+            cell.receipts |= receipts_of([page])
 
     def _account_for_capped(self) -> Steps[None]:
         """A capped search with too little found under it is sampled again, to show the rest."""
@@ -134,8 +138,8 @@ class CircleCheck:
         spent = self.pager.check.requests - self._first_request
         budget = most or max(self.pager.probe_budget - spent, 1)
         cells = sorted((cell for cell in self._cells if len(cell.offsets)), key=self._doubt)
-        for cell in (cells * budget)[:budget]:
-            yield from self._probe(self._edge_of(cell), "rating")
+        edges = map(self._edge_of, (cells * budget)[:budget])
+        yield from self.pager.side_by_side(self._probe(edge, "rating") for edge in edges)
         if not most:
             self._probes_due, self._first_request = False, self.pager.check.requests
 
@@ -195,12 +199,15 @@ class CircleCheck:
         """Ask for some missed businesses at their positions, and act on those that are there."""
         misses = self._misses()
         confirmed: set[str] = set()
-        for miss in self._suspects(misses):
+
+        def ask_for(miss: Miss) -> Steps[None]:
             page = yield from self._probe(miss.witness.position, "distance")
             if page and miss.id in page.ids:
                 confirmed.add(miss.id)
             else:
                 self._strays.add(miss.id)
+
+        yield from self.pager.side_by_side(map(ask_for, self._suspects(misses)))
         if not confirmed:
             return
         misses = [miss for miss in misses if miss.id not in self._strays]

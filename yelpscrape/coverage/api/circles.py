@@ -15,23 +15,26 @@ from yelpscrape.coverage.api import growth
 from yelpscrape.coverage.api.claims import TELLING_RADIUS, Claims, Searched
 from yelpscrape.coverage.api.density import DensityEstimate, Indexes, Points
 from yelpscrape.coverage.api.footprint import WIDEST, Floats, Footprint
+from yelpscrape.coverage.api.front import HEADINGS, MIN_RADIUS, Front
 from yelpscrape.coverage.api.ground import Ground
 from yelpscrape.coverage.api.placement import Limits, anchor_of, place
 from yelpscrape.coverage.api.witnesses import Witnesses
 from yelpscrape.coverage.outcome import Cell, CellState
-from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Reading, Steps, receipts_of
+from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Reading, receipts_of
 from yelpscrape.coverage.results import without_storefront
+from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.target import Target, without_outliers
 from yelpscrape.items import RawFields
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Area, Circle, position
-from yelpscrape.sources.pages import MAX_RADIUS, Page, PageQuery
+from yelpscrape.sources.pages import Page, PageQuery
 
-MIN_RADIUS = 10
 # A crowd is read within this radius, so that the smallest searches around it no longer touch it.
 CROWD_RADIUS = 3 * MIN_RADIUS
 # A scouting search with more results than this is only sampled.
 MOST_SCOUTED = 150
+# With this many rows that are not on the earlier run's map, a sample shows where the map is wrong.
+TELLING_STRANGERS = 5
 
 
 class CircleCover:
@@ -40,6 +43,8 @@ class CircleCover:
         self.pager, self.query, self.target = pager, query, target
         self.ground = Ground(target.outline, may_grow=bool(target.membership))
         self.density, self.claims, self.witnesses = DensityEstimate(), Claims(), Witnesses()
+        # Whether the density started from an earlier run's map.
+        self.remembers = False
         self.earlier_probes = pager.check.requests
         self._chosen, self._followed = chosen, 0
         self._scouted: BaseGeometry = shapely.Polygon()
@@ -47,11 +52,7 @@ class CircleCover:
         self._overhead = 0.0
         self._everywhere: int | None = None
         self._crowd: Floats | None = None
-        self._capped_in_a_row = 0
-        self._largest = float(MAX_RADIUS)
-        self._last_radius = float(MAX_RADIUS)
-        # The last claim, if it left the corner unread that its search was meant to cover.
-        self._fell_short: Footprint | None = None
+        self._fronts = [Front(heading) for heading in HEADINGS]
 
     @property
     def cells(self) -> list[Cell]:
@@ -61,6 +62,10 @@ class CircleCover:
     def has_more_to_follow(self) -> bool:
         return self._followed < len(self._chosen)
 
+    def follow(self, circles: list[Circle]) -> None:
+        """Search these first."""
+        self._chosen.extend(circles)
+
     def start_from_name(self, reading: Reading) -> Steps[None]:
         """Take in the search by name. A small town is then tried in one wide search."""
         points = self._points(reading.pages)
@@ -68,10 +73,10 @@ class CircleCover:
         near = set(without_outliers(spots))
         points = points.where(np.array([spot in near for spot in spots], dtype=bool) | points.local)
         weight = self._total(reading.pages[-1], reading.total) / max(len(reading.ids), 1)
-        self.density.add(points, max(weight, 1.01))
+        self.density.add(points, 1.01 if self.remembers else max(weight, 1.01))
         self.witnesses.add(points.where(points.local), reading.pages[0])
         self.grow(points)
-        if reading.total >= CAP or not self.target.scouting_reach:
+        if reading.total >= CAP or self.remembers or not self.target.scouting_reach:
             return
         west, south, east, north = self.ground.wanted.bounds
         half = np.hypot(east - west, north - south) / 2 + self.target.scouting_reach
@@ -91,27 +96,40 @@ class CircleCover:
 
     def cover(self, *, follow_all: bool = False) -> Steps[None]:
         """Search until no wanted ground is unread."""
-        while True:
-            if self.ground.unread.is_empty or self.claims.evidence.is_due:
-                self.revise_claims()
-            if self.ground.unread.is_empty and not (follow_all and self.has_more_to_follow):
-                return
-            if not self.has_more_to_follow:
-                self._chosen.append(self._choose())
-            circle = self._chosen[self._followed]
-            assert isinstance(circle, Circle)
-            self._followed += 1
-            self._last_radius = circle.radius
-            counted = self.density.local if self.target.membership else slice(None)
-            self.pager.unseen = float((self.density.weights[counted] - 1).sum())
+        yield from self.pager.side_by_side(self._advance(f, follow_all) for f in self._fronts)
 
-            anchor = None if self.ground.unread.is_empty else anchor_of(self.ground.unread)
-            query = self.query._replace(area=circle)
-            yield from self.visit(query, circle, (yield from self.pager.fetch(query)))
-            last = self.claims.searches[-1]
-            if last.state and anchor is not None:
-                is_covered = shapely.intersects_xy(self.ground.read, *anchor)
-                self._fell_short = None if is_covered else last.claim
+    def _advance(self, front: Front, follow_all: bool) -> Steps[None]:
+        while True:
+            others = [each.reserved for each in self._fronts if each.reserved is not None]
+            if (self.ground.unread.is_empty and not others) or self.claims.evidence.is_due:
+                self.revise_claims()
+            free = self.ground.unread_without(others)
+            if not free.is_empty or (follow_all and self.has_more_to_follow):
+                yield from self._search_next(front, free)
+            elif others:
+                # One of their searches may be capped, and leave its ground to share.
+                yield []
+            else:
+                return
+
+    def _search_next(self, front: Front, free: BaseGeometry) -> Steps[None]:
+        if not self.has_more_to_follow:
+            self._chosen.append(self._choose(front, free))
+        circle = self._chosen[self._followed]
+        assert isinstance(circle, Circle)
+        self._followed += 1
+        front.last_radius = circle.radius
+        front.reserved = self.ground.under(circle, self.claims.expected(circle.radius))
+        counted = self.density.local if self.target.membership else slice(None)
+        self.pager.unseen = float((self.density.weights[counted] - 1).sum())
+
+        query = self.query._replace(area=circle)
+        yield from self.visit(query, circle, (yield from self.pager.fetch(query)), front)
+        front.reserved = None
+        last = self.claims.searches[-1]
+        if last.state and not free.is_empty:
+            is_covered = shapely.intersects_xy(self.ground.read, *anchor_of(free, front.heading))
+            front.fell_short = None if is_covered else last.claim
 
     def scout(self) -> Steps[bool]:
         """Look for detached parts of the place. Returns whether any ground is unread again."""
@@ -124,15 +142,19 @@ class CircleCover:
             return False
         footprint = self.claims.evidence.proven
         seen = shapely.union(self.ground.read, self._scouted)
-        for circle in growth.scouts(self.ground, seen, members, reach, footprint):
-            self._scouted = shapely.union(self._scouted, self.ground.under(circle, footprint))
-            query = self.query._replace(area=circle)
-            page = yield from self.pager.fetch(query)
-            if page and page.total > MOST_SCOUTED:
-                self._record_sample(query, circle, [page])
-            else:
-                yield from self.visit(query, circle, page)
+        circles = growth.scouts(self.ground, seen, members, reach, footprint)
+        outlines = [self.ground.under(circle, footprint) for circle in circles]
+        self._scouted = shapely.union_all([self._scouted, *outlines])
+        yield from self.pager.side_by_side(map(self._scout, circles))
         return not self.ground.unread.is_empty
+
+    def _scout(self, circle: Circle) -> Steps[None]:
+        query = self.query._replace(area=circle)
+        page = yield from self.pager.fetch(query)
+        if page and page.total > MOST_SCOUTED:
+            self._record_sample(query, circle, [page])
+        else:
+            yield from self.visit(query, circle, page)
 
     def revise_claims(self, *, force: bool = False) -> None:
         if self.claims.revise() or force:
@@ -150,8 +172,11 @@ class CircleCover:
         self.witnesses.add(points.where(is_near), pages[0])
         return points.where(is_near)
 
-    def visit(self, query: PageQuery, circle: Circle, page: Page | None) -> Steps[None]:
+    def visit(
+        self, query: PageQuery, circle: Circle, page: Page | None, front: Front | None = None
+    ) -> Steps[None]:
         """Go on from a search's first page."""
+        front = front or self._fronts[0]
         is_smallest = circle.radius <= MIN_RADIUS
         if is_smallest and page and page.total >= CAP:
             circle = circle._replace(radius=CROWD_RADIUS)
@@ -160,60 +185,47 @@ class CircleCover:
         if page is None:
             self._record(Searched(query, circle, 0, CellState.FAILED))
             return
-        pages = [page]
+        pages, mostly_strays = [page], self._is_mostly_strays(circle, page)
         if page.total < CAP:
             reading = yield from self.pager.read(query, page)
             if not reading.hit_cap:
                 self._record_read(query, circle, reading)
-                self._allow_larger(circle, page)
+                front.after_a_read(mostly_strays=mostly_strays)
                 return
             pages = reading.pages
-        mostly_strays = self._is_mostly_strays(circle, page)
         if is_smallest or (mostly_strays and (yield from self._crowded_out(circle))):
             self._record_read(query, circle, (yield from self.pager.exhaust(query, page)))
-            self._allow_larger(circle, page)
+            front.after_a_read(mostly_strays=mostly_strays)
             return
-        self._record_sample(query, circle, pages)
-        self._capped_in_a_row += 1
-        # Where samples did not lead to a search that fits, only shrinking does.
-        if mostly_strays or self._capped_in_a_row > 2:
-            self._largest = circle.radius * 0.5
-        elif self._capped_in_a_row > 1:
-            self._largest = circle.radius * 0.85
+        self._record_sample(query, circle, pages, front.capped_in_a_row)
+        front.after_the_cap(circle.radius, mostly_strays=mostly_strays)
 
     def reopen(self, searched: Searched) -> None:
         """Take back a search's claim. Smaller searches then cover its ground."""
         searched.state = None
-        self._largest = searched.circle.radius * 0.7
+        for front in self._fronts:
+            front.largest = searched.circle.radius * 0.7
         self.revise_claims(force=True)
 
-    def _choose(self) -> Circle:
-        ground = self.ground
-        footprint = self._fell_short or self.claims.expected(self._last_radius)
+    def _choose(self, front: Front, free: BaseGeometry) -> Circle:
+        ground, anchor = self.ground, anchor_of(free, front.heading)
         # Searches that try to steer around a crowd keep catching it, so it is read first.
-        if self._crowd is not None and shapely.intersects_xy(ground.unread, *self._crowd):
+        if self._crowd is not None and shapely.intersects_xy(free, *self._crowd):
             return Circle(*ground.point(self._crowd), MIN_RADIUS)
-        circle = self._place(footprint)
-        if not self._fell_short and (other := self.claims.expected(circle.radius)) != footprint:
-            circle = self._place(other)
+
+        def placed(footprint: Footprint) -> Circle:
+            least, most = MIN_RADIUS * footprint.scale, front.largest * footprint.scale
+            limits = Limits(CAP - self._overhead, least, most, self.remembers)
+            return ground.circle(*place(anchor, free, self.density, footprint, limits), footprint)
+
+        footprint = front.fell_short or self.claims.expected(front.last_radius)
+        circle = placed(footprint)
+        if not front.fell_short and (other := self.claims.expected(circle.radius)) != footprint:
+            circle = placed(other)
         # A search that has been made already would only fall short again.
         while circle in self._chosen[-50:] and circle.radius > 1:
-            circle = Circle(*ground.point(anchor_of(ground.unread)), circle.radius // 2)
+            circle = Circle(*ground.point(anchor), circle.radius // 2)
         return circle
-
-    def _place(self, footprint: Footprint) -> Circle:
-        least, most = MIN_RADIUS * footprint.scale, self._largest * footprint.scale
-        limits = Limits(CAP - self._overhead, least, most)
-        centre, half = place(self.ground.unread, self.density, footprint, limits)
-        return self.ground.circle(centre, half, footprint)
-
-    def _allow_larger(self, circle: Circle, page: Page) -> None:
-        if self._is_mostly_strays(circle, page):
-            growth_rate = 1.3
-        else:
-            growth_rate = 4 if self._capped_in_a_row > 2 else MAX_RADIUS
-        self._largest = min(max(self._largest, MIN_RADIUS) * growth_rate, MAX_RADIUS)
-        self._capped_in_a_row = 0
 
     def _is_mostly_strays(self, circle: Circle, page: Page) -> bool:
         spots = self.ground.flat([spot for spot in map(position, page.rows) if spot])
@@ -239,19 +251,27 @@ class CircleCover:
             extra = min(max(searched.total - len(settled), 0), CROWDED_OUT)
             self._overhead = (self._overhead + extra) / 2
 
-    def _record_sample(self, query: PageQuery, circle: Circle, pages: list[Page]) -> None:
+    def _record_sample(
+        self, query: PageQuery, circle: Circle, pages: list[Page], capped_before: int = 0
+    ) -> None:
         rows = sum(len(page.rows) for page in pages)
         last = next(page for page in reversed(pages) if page.rows)
         # Pages that ran on to the cap show that the total was too low.
         total = max(pages[0].total, CAP) if len(pages) > 1 else pages[0].total
-        weight = max(self._total(last, total) / rows, 1.01)
+        weight = max(self._total(last, total, capped_before) / rows, 1.01)
         points = self.take_in(circle, pages)
         searched = self._searched(query, circle, pages, points, None)
         self._record(searched)
-        self.density.add(points, weight)
+        strangers = self.density.count_new(points)
         footprint = self.claims.expected(circle.radius)
-        inside = self._inside(circle, footprint._replace(scale=footprint.scale * 1.01))
-        self.density.spread(inside, weight * len(points.ids), weight)
+        around = footprint._replace(scale=footprint.scale * 1.01)
+        if self.remembers and strangers >= TELLING_STRANGERS:
+            # What the map does not account for is where they are.
+            known = self.density.weights[self._inside(circle, around)].sum()
+            self.density.add(points, max((weight * len(points.ids) - known) / strangers, 1.01))
+        else:
+            self.density.add(points, 1.01 if self.remembers else weight)
+            self.density.spread(self._inside(circle, around), weight * len(points.ids), weight)
         self.grow(points)
         spots, counts = np.unique(points.positions.round(), axis=0, return_counts=True)
         if counts.max(initial=0) >= max(10, CAP / 2 / weight):
@@ -308,12 +328,12 @@ class CircleCover:
             np.array([bool(membership and membership.judge(row)) for row in rows], dtype=bool),
         )
 
-    def _total(self, page: Page, total: int) -> float:
+    def _total(self, page: Page, total: int, capped_before: int = 0) -> float:
         if total != CAP or not page.rows:
             return total
         # A total that sticks at the cap is guessed from how exclusive the page's review counts are.
         share = self.density.share_with(min(map(_reviews, page.rows)))
-        least = CAP * 1.2 * 1.5 ** min(self._capped_in_a_row, 10)
+        least = CAP * 1.2 * 1.5 ** min(capped_before, 10)
         return max(least, len(page.rows) / share) if share else 3 * least
 
     def _inside(self, circle: Circle, footprint: Footprint) -> Indexes:

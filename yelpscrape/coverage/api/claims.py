@@ -111,6 +111,16 @@ class Claims:
         self._telling: list[Searched] = []
         # The least and the greatest radius at which the proven square was shown.
         self._shown_between = (inf, 0.0)
+        self._hoped: tuple[Footprint, tuple[float, float]] | None = None
+
+    @property
+    def shown_between(self) -> tuple[float, float] | None:
+        least, greatest = self._shown_between
+        return (least, greatest) if greatest and not self.trusted_scale else None
+
+    def hope_for(self, footprint: Footprint, radii: tuple[float, float]) -> None:
+        """An earlier run saw this. Searches are placed for it, but must still show it."""
+        self._hoped = footprint, radii
 
     @property
     def cells(self) -> list[Searched]:
@@ -148,6 +158,13 @@ class Claims:
             floor = Footprint(False, self.trusted_scale)
             least = min((peer.claim for peer in peers), key=_area, default=floor)
             return max(floor, least._replace(scale=0.95 * least.scale), key=_area)
+        if self._hoped and not _narrowed_like(peers):
+            hoped, (smallest, largest) = self._hoped
+            proven = self.evidence.proven
+            is_unrefuted = proven.square or len(self._telling) < PEERS
+            if is_unrefuted and smallest / SMALLER_TOO <= radius <= largest:
+                # Were it then proven a hair narrower, slivers would be left.
+                return proven if proven.square else hoped._replace(scale=0.97 * hoped.scale)
         # A search a little outside the sizes that were shown will probably show it too.
         return _narrowed_like(peers) or self._usual(radius, slack=1.5)
 

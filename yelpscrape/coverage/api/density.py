@@ -10,6 +10,8 @@ from yelpscrape.coverage.api.footprint import Floats
 Mask = NDArray[np.bool_]
 Indexes = NDArray[np.intp]
 ENOUGH_FOR_A_SHARE = 50
+# A census keeps every sample that stands for more than this many.
+HEAVY = 2.5
 
 
 class Points(NamedTuple):
@@ -51,8 +53,15 @@ class DensityEstimate:
         self.weights = np.append(self.weights, np.full(len(fresh.ids), weight))
         return np.array([self._index[key] for key in points.ids], dtype=np.intp)
 
+    def count_new(self, points: Points) -> int:
+        return sum(key not in self._index for key in points.ids)
+
     def positions(self, chosen: Indexes | Mask) -> Floats:
         return np.column_stack([self._east[chosen], self._north[chosen]])
+
+    def points(self, chosen: Mask) -> Points:
+        ids = np.array(self.ids, dtype=object)[chosen]
+        return Points(ids, self.positions(chosen), self._reviews[chosen], self.local[chosen])
 
     def around(self, centre: Floats, most: int) -> tuple[Indexes, Floats]:
         """A census of bounded size: the nearest, all samples, and a share of the rest.
@@ -60,7 +69,7 @@ class DensityEstimate:
         Also returns how many of the whole census each one stands for.
         """
         stride = len(self.ids) // most + 1
-        kept = np.full(len(self.ids), stride == 1) | (self.weights > 1)
+        kept = np.full(len(self.ids), stride == 1) | (self.weights > HEAVY)
         if stride > 1:
             spans = (self._east - centre[0]) ** 2 + (self._north - centre[1]) ** 2
             kept |= spans <= np.partition(spans, most - 1)[most - 1]

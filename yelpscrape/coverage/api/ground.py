@@ -30,9 +30,13 @@ class Ground:
         self.read: BaseGeometry = shapely.Polygon()
         self._set_unread(self.wanted)
 
-    def flat(self, points: Sequence[Point]) -> Floats:
+    def flat(self, points: Sequence[Point] | Floats) -> Floats:
         degrees: Floats = np.reshape(points, (-1, 2)) - self.origin
         return degrees[:, ::-1] * self._metres
+
+    def degrees(self, flat: Floats) -> Floats:
+        """Longitude first."""
+        return flat / self._metres + self.origin[::-1]
 
     def point(self, flat: Floats) -> Point:
         east, north = (flat / self._metres).tolist()
@@ -70,6 +74,15 @@ class Ground:
         self.read = shapely.union_all(outlines)
         self._set_unread(self.wanted.difference(self.read))
 
+    def unread_without(self, outlines: Sequence[BaseGeometry]) -> BaseGeometry:
+        if not outlines:
+            return self.unread
+        return _without_specks(self.unread.difference(shapely.union_all(outlines)))
+
     def _set_unread(self, ground: BaseGeometry) -> None:
-        parts = shapely.get_parts(ground)
-        self.unread: BaseGeometry = shapely.MultiPolygon(list(parts[shapely.area(parts) > SPECK]))
+        self.unread = _without_specks(ground)
+
+
+def _without_specks(ground: BaseGeometry) -> BaseGeometry:
+    parts = shapely.get_parts(ground)
+    return shapely.MultiPolygon(list(parts[shapely.area(parts) > SPECK]))

@@ -1,6 +1,6 @@
 """Where the next API search goes: the one that does the most for its calls.
 
-Every candidate touches the southernmost corner of the unread ground. The weights below were
+Every candidate touches one corner of the unread ground. The weights below were
 fitted on simulated cities; benchmarks/coverage.py shows what a change to them does.
 """
 
@@ -17,16 +17,21 @@ from yelpscrape.sources.api import PAGE_SIZE
 
 # Sizes to try, as shares of the cap: each a little under a whole number of pages.
 FILLS = np.array([0.18, 0.36, 0.56, 0.74, 0.88, 0.98])
+EXACT_FILLS = np.array([0.2, 0.41, 0.62, 0.83, 0.99])
 NEIGHBOURS = 800
 NEARBY_CORNERS = 10
 # What a search is worth, in calls, besides the businesses that it finds: for clearing ground, and
 # against lengthening the edge of the unread ground or cutting a piece off it.
-GROUND, EDGE, PIECE = 1.0, 0.45, 0.7
+GROUND, EDGE, PIECE = 1.0, 0.45, 1.1
 # A capped search still gives a sample, so the risk of one is weighted down.
 STDDEV_WEIGHT = 0.6
 # Above this weight, searches would keep avoiding a lone sample as if it were a crowd.
 MAX_SAMPLE_WEIGHT = 120
 POOR = 0.1
+# Ground is valued against the largest search that would have this share of it unread.
+WORTHWHILE_SHARE = 0.1
+# How far the count of unseen businesses is believed, against the share of unread ground.
+TRUST, EXACT_TRUST = 0.6, 0.9
 
 
 class Candidates(NamedTuple):
@@ -43,24 +48,30 @@ class Limits(NamedTuple):
     room: float
     least_half: float
     most_half: float
+    # Whether the density is an earlier run's census, rather than samples.
+    is_exact: bool
 
 
-def anchor_of(unread: BaseGeometry) -> Floats:
+def anchor_of(unread: BaseGeometry, heading: tuple[float, float]) -> Floats:
+    """The rearmost corner, for searches that move this way, east and north."""
     corners = shapely.get_coordinates(unread)
-    anchor: Floats = corners[(corners[:, 1] + 0.001 * corners[:, 0]).argmin()]
+    anchor: Floats = corners[(corners @ heading).argmin()]
     return anchor
 
 
 def place(
-    unread: BaseGeometry, density: DensityEstimate, footprint: Footprint, limits: Limits
+    anchor: Floats,
+    unread: BaseGeometry,
+    density: DensityEstimate,
+    footprint: Footprint,
+    limits: Limits,
 ) -> tuple[Floats, float]:
     """The centre and half-side of the next footprint."""
-    anchor = anchor_of(unread)
     tried = _candidates(anchor, unread, density, footprint, limits)
     outlines = footprint.outlines(tried.centres, tried.halves)
     edges = shapely.total_bounds(outlines) + np.array([-1, -1, 1, 1]) * tried.halves.max() / 20
     nearby = shapely.intersection(unread, shapely.box(*edges))
-    best = int(_worth(tried, outlines, nearby, limits.room).argmax())
+    best = int(_worth(tried, outlines, nearby, limits).argmax())
     gained = shapely.intersection(nearby, outlines[best])
     centre, half = _tightened(tried.centres[best], tried.halves[best], gained, footprint)
     # The smallest search sits on the corner itself, so that the plan always gets on.
@@ -85,7 +96,7 @@ def _candidates(
     # Squares that end level with a corner nearby leave a straight edge.
     level = abs(corners[np.argsort(abs(corners).max(axis=1), kind="stable")[:NEARBY_CORNERS]])
     level = (level[level > limits.least_half] * 0.501).round() if footprint.square else np.empty(0)
-    rows = []
+    rows, fills = [], EXACT_FILLS if limits.is_exact else FILLS
     for way, entry in zip(footprint.directions, entries, strict=True):
         order = np.argsort(entry, kind="stable")
         areas = np.concatenate([[0], entry[order] ** 2, [1e15]])
@@ -99,7 +110,7 @@ def _candidates(
             unseen.cumsum() - unseen / 2,
             (weights * (weights - 1)).cumsum(),
         )
-        halves = 0.985 * np.sqrt(np.interp(FILLS * limits.room, tallies[0], areas))
+        halves = 0.985 * np.sqrt(np.interp(fills * limits.room, tallies[0], areas))
         halves = np.append(halves, level[level < halves[-1]])
         halves = np.unique(np.maximum(np.minimum(halves, widest), limits.least_half))
         centres = anchor + way * halves[:, None] * (0.999 if footprint.square else 0.99)
@@ -109,8 +120,9 @@ def _candidates(
     return Candidates(table[:, :2], *table[:, 2:].T)
 
 
-def _worth(tried: Candidates, outlines: Outlines, unread: BaseGeometry, room: float) -> Floats:
+def _worth(tried: Candidates, outlines: Outlines, unread: BaseGeometry, limits: Limits) -> Floats:
     """What each candidate should achieve for each call that it should take."""
+    room = limits.room
     deviation = STDDEV_WEIGHT * np.sqrt(tried.variance + 9)
 
     def chance_of_more_than(results: float) -> Floats:
@@ -123,11 +135,12 @@ def _worth(tried: Candidates, outlines: Outlines, unread: BaseGeometry, room: fl
     left = shapely.difference(unread, outlines)
     ground = unread.area - shapely.area(left)
     share = ground / shapely.area(outlines)
-    full_half = tried.halves[share >= min(0.1, share.max())].max()
+    full_half = tried.halves[share >= min(WORTHWHILE_SHARE, share.max())].max()
     edge = (shapely.length(left) - unread.length) / np.sqrt(full_half * tried.halves)
     pieces = shapely.get_num_geometries(left) * ~shapely.is_empty(left)
     # The samples tell how many are unseen with noise, the share of unread ground with bias.
-    found = 0.6 * tried.unseen + 0.4 * share * tried.results
+    trust = EXACT_TRUST if limits.is_exact else TRUST
+    found = trust * tried.unseen + (1 - trust) * share * tried.results
     value = found / PAGE_SIZE + GROUND * ground / (2 * full_half) ** 2 - EDGE * edge
     value -= PIECE * (pieces - shapely.get_num_geometries(unread))
     worth = np.where(ground > 0, (1 - capped) * value / calls, -np.inf)

@@ -6,8 +6,9 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from yelpscrape.coverage.outcome import Cell, CellState
-from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Reading, Receipts, Steps, receipts_of
+from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Reading, Receipts, receipts_of
 from yelpscrape.coverage.results import without_storefront
+from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.target import Target
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Area, Box, Circle

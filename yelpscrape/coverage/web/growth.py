@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import shapely
 
-from yelpscrape.coverage.pager import Reading, Steps
+from yelpscrape.coverage.pager import Reading
+from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.web.boxes import BoxCover, Searched, parts_of
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Box

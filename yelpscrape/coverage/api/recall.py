@@ -1,0 +1,82 @@
+"""Turning a finished cover into a map for the next run, and starting a cover from one."""
+
+import numpy as np
+import shapely
+
+from yelpscrape.coverage.api.circles import CircleCover
+from yelpscrape.coverage.api.density import Points
+from yelpscrape.coverage.api.footprint import Floats, Footprint
+from yelpscrape.coverage.api.refine import Refinery, with_surroundings
+from yelpscrape.coverage.memory import MOST_REMEMBERED, PlaceMap
+from yelpscrape.places.geometry import Circle
+
+# Just over 1, so that a remembered business counts as unseen until its ground is read.
+REMEMBERED_WEIGHT = 1.02
+MOST_GROWTH = 10
+# After more growth than this, the earlier cells would be capped.
+STILL_FITS = 1.08
+
+
+def remember(cover: CircleCover, total: int) -> PlaceMap | None:
+    density, ground = cover.density, cover.ground
+    # Those that only an earlier map had are gone.
+    seen = np.array([key in cover.witnesses.by_id for key in density.ids], dtype=bool)
+    seen &= density.weights == 1
+    if seen.sum() > MOST_REMEMBERED:
+        return None
+    points = density.points(seen)
+    proven = cover.claims.evidence.proven
+    return PlaceMap(
+        ids=points.ids.tolist(),
+        positions=ground.degrees(points.positions)[:, ::-1].astype("<f4").tobytes(),
+        reviews=points.reviews.astype("<f4").tobytes(),
+        members=points.local.tobytes(),
+        wanted=shapely.to_wkb(shapely.transform(ground.wanted, ground.degrees)),
+        square=proven.square,
+        scale=proven.scale,
+        shown_between=cover.claims.shown_between,
+        cells=[cell.circle for cell in cover.claims.cells],
+        has_roaming=cover.pager.results.has_seen_no_storefront,
+        total=total,
+    )
+
+
+def recall(cover: CircleCover, known: PlaceMap, total: int) -> None:
+    """This guides where searches go. Only this run's answers mark ground as read."""
+    ground = cover.ground
+    points = Points(
+        np.array(known.ids, dtype=object),
+        ground.flat(np.frombuffer(known.positions, "<f4").reshape(-1, 2).astype(float)),
+        np.frombuffer(known.reviews, "<f4").astype(float),
+        np.frombuffer(known.members, bool),
+    )
+    growth = np.clip(total / max(known.total, 1), 1, MOST_GROWTH)
+    cover.density.add(points, float(REMEMBERED_WEIGHT * growth))
+    cover.remembers = True
+    if cover.target.membership:
+        wanted = shapely.transform(
+            shapely.from_wkb(known.wanted), lambda xy: ground.flat(xy[:, ::-1])
+        )
+        ground.want(wanted.simplify(1).buffer(0))
+    if known.shown_between:
+        cover.claims.hope_for(Footprint(known.square, known.scale), known.shown_between)
+        if known.square and growth < STILL_FITS and not cover.has_more_to_follow:
+            cover.follow(_cells(cover, known, known.shown_between, points.positions))
+
+
+def _cells(
+    cover: CircleCover, known: PlaceMap, radii: tuple[float, float], positions: Floats
+) -> list[Circle]:
+    """The earlier run's cells, improved."""
+    ground, scale = cover.ground, known.scale
+    # The same cells may prove it a hair narrower this time.
+    footprint = Footprint(True, scale * 0.997)
+    squares = shapely.bounds([ground.under(cell, Footprint(True, scale)) for cell in known.cells])
+    halves = radii[0] * scale / 2, radii[1] * scale
+    squares = Refinery(ground.wanted, with_surroundings(positions, squares), halves).refined(
+        squares
+    )
+    return [
+        ground.circle((each[:2] + each[2:]) / 2, (each[2] - each[0]) / 2, footprint)
+        for each in squares
+    ]
