@@ -165,6 +165,14 @@ class Workspace:
         assert "Traceback" not in result.log, result.log
         return result
 
+    def estimate(self, server, *words, env=None, **arguments):
+        arguments = {"place": PLACE, "query": "coffee"} | arguments
+        env = {"YELP_WEB_URL": server.url, "YELP_API_URL": server.url, "YELP_API_KEY": KEY} | (
+            env or {}
+        )
+        given = {name: value for name, value in arguments.items() if value is not None}
+        return self.scrapy("estimate", *pairs("-a", given), *pairs("-s", FAST), *words, env=env)
+
     def report(self, run):
         path = self.data / "runs" / run / "report.json"
         return json.loads(path.read_bytes()) if path.exists() else None

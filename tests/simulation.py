@@ -62,6 +62,7 @@ def answerer(
 
     def row(shop):
         fields = {"id": shop.id, "review_count": shop.review_count, "city": shop.city}
+        fields["rating"] = shop.rating
         fields["street"] = shop.street and shop.street[0]
         if source == "api":
             fields |= {"state": shop.state, "postal_code": shop.postal_code}

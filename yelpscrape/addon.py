@@ -36,6 +36,8 @@ QUIET_LOGGERS = {"scrapy": "WARNING", "scrapy-playwright": "ERROR", "asyncio": "
 
 API_KEY_MIDDLEWARE = {"yelpscrape.middlewares.api_key.ApiKeyMiddleware": 60}
 ARCHIVE_MIDDLEWARE = "yelpscrape.middlewares.archive.ArchiveMiddleware"
+RUN_STATS = "yelpscrape.extensions.stats.RunStats"
+PROGRESS = "yelpscrape.extensions.progress.Progress"
 COMPONENTS: dict[str, dict[str, object]] = {
     "DOWNLOADER_MIDDLEWARES": {
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
@@ -62,8 +64,8 @@ COMPONENTS: dict[str, dict[str, object]] = {
         "scrapy.extensions.feedexport.FeedExporter": None,
         "yelpscrape.extensions.feeds.Feeds": 0,
         "yelpscrape.extensions.shutdown.Shutdown": 0,
-        "yelpscrape.extensions.stats.RunStats": 1,
-        "yelpscrape.extensions.progress.Progress": 2,
+        RUN_STATS: 1,
+        PROGRESS: 2,
     },
     "FEED_STORAGES": dict.fromkeys(
         ("", "file"), "yelpscrape.extensions.feed_storage.WholeFileStorage"
@@ -80,12 +82,12 @@ COMPONENTS: dict[str, dict[str, object]] = {
 
 
 class YelpAddon:
-    def __init__(self, run: Run | None) -> None:
-        self.run = run
+    def __init__(self, run: Run | None, *, is_recorded: bool) -> None:
+        self.run, self.is_recorded = run, is_recorded
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(find_run(crawler))
+        return cls(find_run(crawler), is_recorded=getattr(crawler.spider, "is_recorded", True))
 
     @classmethod
     def enable(cls, settings: BaseSettings) -> None:
@@ -106,6 +108,8 @@ class YelpAddon:
         if self.run.source and self.run.source.needs_key:
             # After decompression, so that a key echoed in a body can be taken out of it.
             _add(settings, "DOWNLOADER_MIDDLEWARES", {ARCHIVE_MIDDLEWARE: 585})
+        if not self.is_recorded:
+            _add(settings, "EXTENSIONS", dict.fromkeys((RUN_STATS, PROGRESS)))
         for name, components in COMPONENTS.items():
             _add(settings, name, components)
         # The archive does the work of both, and either would serve stale state to a resumed run.

@@ -20,6 +20,8 @@ YELP_API_URL = os.environ.get("YELP_API_URL") or "https://api.yelp.com"
 YELP_BACKOFF_SECONDS = os.environ.get("YELP_BACKOFF_SECONDS") or 2
 YELP_STORE_WAIT_SECONDS = os.environ.get("YELP_STORE_WAIT_SECONDS") or 10
 YELP_PARALLEL_CRAWLS = os.environ.get("YELP_PARALLEL_CRAWLS") or 1
+YELP_DAILY_CALLS = os.environ.get("YELP_DAILY_CALLS")
+YELP_PRICE_PER_1000 = os.environ.get("YELP_PRICE_PER_1000")
 YELP_CHROMIUM = os.environ.get("YELP_CHROMIUM")
 
 USER_AGENT = f"yelpscrape/{__version__}"

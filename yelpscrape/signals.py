@@ -22,7 +22,7 @@ batch_stored = object()
 
 REQUESTS = "yelp/requests"
 REPLAYED = "yelp/replayed"
-QUOTA_LEFT = "yelp/quota_left"
+QUOTA_LEFT, DAILY_LIMIT = "yelp/quota_left", "yelp/daily_limit"
 # Items that the spider yielded, and those that our pipelines stored or accounted for.
 YIELDED, HANDLED = "yelp/items_yielded", "yelp/items_handled"
 SCRAPED = "yelp/scraped"

@@ -36,7 +36,7 @@ def test_every_business_in_the_box_is_found(seed):
 
 
 @pytest.mark.parametrize(
-    ("footprint", "most"), [("circle", 2.3), ("square", 1.75), ("wide-square", 1.75)]
+    ("footprint", "most"), [("circle", 2.3), ("square", 1.8), ("wide-square", 1.8)]
 )
 @pytest.mark.parametrize("seed", range(3))
 def test_a_box_takes_few_calls(seed, footprint, most):

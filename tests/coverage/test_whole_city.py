@@ -116,7 +116,7 @@ def test_an_estimate_comes_early_and_a_terminal_gets_a_live_line(user, yelp):
             while chunk := os.read(reader, 65536):
                 shown += chunk
     os.close(reader)
-    assert b"700 results; about 27 requests" in shown
+    assert b"probably over 700 businesses, in 38 requests" in shown
     assert b"quota left 4,969, about 0:00:" in shown
     assert b"is complete" in shown
 

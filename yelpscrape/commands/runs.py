@@ -34,6 +34,8 @@ class Command(ProjectCommand):
             self._list(max(options.last, 1), as_json=options.json)
 
     def _list(self, most: int, *, as_json: bool) -> None:
+        from yelpscrape.runs.spend import calls_this_month, this_month
+
         reports = self.runs.newest(most + 1)
         rows: list[list[object]] = [
             ["RUN", "STARTED (UTC)", "OUTCOME", "BUSINESSES", "REQUESTS", "ARGUMENTS"]
@@ -47,7 +49,7 @@ class Command(ProjectCommand):
                     started,
                     report.outcome,
                     report.businesses,
-                    report.requests,
+                    report.requests_total or report.requests,
                     arguments[:80],
                 ]
             )
@@ -55,6 +57,8 @@ class Command(ProjectCommand):
             print_json(reports[:most])
         else:
             print_table(rows)
+        if calls := calls_this_month(self.store, self.runs.data_dir, reports):
+            print(f"API calls in {this_month()}: {calls:,}", file=sys.stderr if as_json else None)
         if len(reports) > most:
             print(f"These are the newest {most}; --last N lists more.", file=sys.stderr)
 

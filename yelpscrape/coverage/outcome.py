@@ -59,5 +59,8 @@ class Coverage(Struct, kw_only=True):
     # Whether it stopped at `limit`, or at the cap with split=false.
     limited: bool = False
     check: CheckFigures | None = None
+    # For the listing, in all attempts; and whether it started from an earlier run's map.
+    requests: int | None = None
+    is_repeat: bool = False
     shortfalls: list[Problem] = []
     notes: list[str] = []

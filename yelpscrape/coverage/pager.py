@@ -4,6 +4,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field, replace
 from math import ceil, inf
 
+from yelpscrape.coverage.cutoff import Cutoff
 from yelpscrape.coverage.outcome import Cell, CellState, CheckFigures
 from yelpscrape.coverage.results import Results
 from yelpscrape.coverage.steps import Steps, together
@@ -81,6 +82,8 @@ class Pager:
     def __init__(self, results: Results, sorts: tuple[str, ...]) -> None:
         self.results = results
         self.sorts = sorts
+        least = results.filters.min_reviews
+        self._cutoff = Cutoff(least) if least else None
         self.cells: list[Cell] = []
         self.ranked: PageQuery | None = None
         self.requests = 0
@@ -101,6 +104,9 @@ class Pager:
         """Get pages without taking their results."""
         pages = yield queries
         self.requests += len(queries)
+        for query, page in zip(queries, pages, strict=True):
+            if page and self._cutoff:
+                self._cutoff.apply(query, page)
         self.has_failed |= any(page is None for page in pages)
         return pages
 
@@ -137,7 +143,7 @@ class Pager:
         """Read on from the first page. `known` is what earlier passes over the area saw."""
         reading = Reading([first], first.total, set(first.ids))
         size = offset = first.size
-        while offset < CAP and reading.pages[-1].rows:
+        while offset < CAP and reading.pages[-1].rows and not reading.pages[-1].is_cut_off:
             if known:
                 # Only a later pass stops early: on the first, far-off rows could make up the count.
                 missing = reading.total - len(reading.ids | known)
@@ -152,7 +158,7 @@ class Pager:
             if offset < reading.total:
                 yield from self._check_limit()
             at_once = min(ceil(min(missing, max(self.results.room, 1)) / size), PAGES_AT_ONCE)
-            offsets = range(offset, min(end, CAP), size)[:at_once]
+            offsets = range(offset, min(end, CAP), size)[: 1 if self._cutoff else at_once]
             queries = [query._replace(offset=n, optional=n >= reading.total) for n in offsets]
             for each, page in zip(queries, (yield from self.ask(queries)), strict=True):
                 if page is None:
@@ -166,6 +172,8 @@ class Pager:
                 reading.total = max(reading.total, page.total)
                 reading.hit_cap |= each.offset + len(page.rows) >= CAP
             offset = offsets[-1] + size
+        if reading.pages[-1].is_cut_off:
+            reading.total, reading.hit_cap = reading.pages[-1].total, False
         return reading
 
     def read(self, query: PageQuery, first: Page) -> Steps[Reading]:

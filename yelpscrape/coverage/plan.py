@@ -5,10 +5,11 @@ It depends on the arguments and the answers alone, never on the order in which t
 
 from collections import defaultdict
 from dataclasses import replace
-from math import ceil, hypot, inf
+from math import ceil, hypot
 from typing import TYPE_CHECKING
 
 from yelpscrape.coverage.categories import check_category
+from yelpscrape.coverage.forecast import Forecast, forecast
 from yelpscrape.coverage.journal import Journal
 from yelpscrape.coverage.outcome import Cell, CellRecord, CellState, Coverage
 from yelpscrape.coverage.pager import LimitReached, Pager
@@ -34,8 +35,6 @@ if TYPE_CHECKING:
     from yelpscrape.coverage.target import Target
     from yelpscrape.coverage.understanding import Understanding
 
-# API calls for each page's worth of businesses, when the map is split.
-USUAL_COST = 1.7
 SHORTFALLS = {
     CellState.CAPPED: Problem(
         "still capped at 240 results", "Narrow the search with a category, query or price."
@@ -71,7 +70,7 @@ class Plan:
         """`journals` has one for each of the search's places, by its number."""
         self.search, self.source = search, source
         self.journals = defaultdict(Journal) if journals is None else journals
-        self.results = Results(search.limit, Scope())
+        self.results = Results(search.limit, Scope(), search.filters)
         self.pager = Pager(self.results, source.sorts)
         self.total: int | None = None
         self._area: Area | None = None
@@ -126,20 +125,38 @@ class Plan:
             square=self._square,
             limited=self._limited or self.results.overflows,
             check=self.pager.check if self._is_checked else None,
+            requests=self.pager.requests,
+            is_repeat=self._is_repeat,
             shortfalls=shortfalls,
             notes=notes,
         )
 
-    def requests_left(self, requests_each: int) -> int:
-        """An estimate. `requests_each` is what the details and reviews of one business take."""
-        search, total, taken = self.search, self.total or 0, len(self.results.taken)
-        most = min(search.limit or inf, inf if search.split else CAP)
-        unseen = total - taken if self.pager.unseen is None else self.pager.unseen
-        unseen = max(min(unseen, most - taken), 0)
-        splits = self.source.max_radius and total >= CAP and most > CAP
-        cost = USUAL_COST if splits else 1
-        checks = 0 if search.is_ranked else self.pager.probe_budget
-        return ceil(unseen * (cost / self.source.page_size + requests_each)) + checks
+    def forecast(self) -> Forecast | None:
+        """Of the whole search, as it now looks. None before the first answer."""
+        if self.total is None:
+            return None
+        search, pager, taken = self.search, self.pager, len(self.results.taken)
+        unseen = (
+            self.total - taken - len(self.results.left_out)
+            if pager.unseen is None
+            else pager.unseen
+        )
+        wanted = taken + max(unseen, 0)
+        is_split = not search.is_ranked and (
+            self.total >= CAP or len(pager.cells) > 1 or bool(pager.unseen)
+        )
+        made = forecast(
+            search, self.source, wanted, wanted, is_split=is_split, is_repeat=self._is_repeat
+        )
+        made.requests = max(made.requests, pager.requests)
+        # A name's total says nothing of what lies beyond the area that Yelp means by it.
+        is_bounded = search.area or search.radius or self._is_repeat
+        made.at_least = not search.is_ranked and (self.total == CAP or not is_bounded)
+        return made
+
+    @property
+    def _is_repeat(self) -> bool:
+        return any(journal.known for journal in self.journals.values())
 
     def _search_ranking(self) -> Steps[None]:
         """Yelp's own list for a name, unfiltered."""
@@ -158,11 +175,10 @@ class Plan:
 
     def _read_ranking(self, query: PageQuery, page: Page) -> Steps[bool]:
         """Returns whether it listed all that there is."""
-        self.total, self.pager.ranked = page.total, query
+        self.total, self.pager.ranked = page.claimed_total or page.total, query
         self.pager.take(query, page)
         if page.total >= CAP:
-            yield from self.pager.page_through(query, page)
-            return False
+            return (yield from self.pager.page_through(query, page)).pages[-1].is_cut_off
         reading = yield from self.pager.read(query, page)
         self.pager.cells.append(Cell(query.area, reading.state))
         return not reading.hit_cap
@@ -183,7 +199,7 @@ class Plan:
                 self._limited = True
                 return
         else:
-            self.total = page.total
+            self.total = page.claimed_total or page.total
             self.pager.take(query, page)
 
         from yelpscrape.coverage.covering import Opening
@@ -247,7 +263,7 @@ class Plan:
             page = yield from self._open(query._replace(optional=bool(known)), expected)
             if not page:
                 return
-            self.total = (self.total or 0) + page.total
+            self.total = (self.total or 0) + (page.claimed_total or page.total)
             earlier = self.journals[len(places)].known
             is_mapped = bool(earlier and not earlier.has_roaming)
             place = yield from understand(

@@ -5,6 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from yelpscrape.items import RawFields
+from yelpscrape.jobs.search import Filters
 from yelpscrape.places.geometry import position
 from yelpscrape.places.scope import Scope
 from yelpscrape.sources.pages import Page
@@ -38,8 +39,8 @@ def without_storefront(page: Page) -> list[bool]:
 
 
 class Results:
-    def __init__(self, limit: int | None, scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, limit: int | None, scope: Scope, filters: Filters = Filters()) -> None:
+        self.scope, self.filters = scope, filters
         self.taken: set[str] = set()
         self.left_out: set[str] = set()
         self.pages: list[TakenPage] = []
@@ -69,6 +70,8 @@ class Results:
         self.pages.append(TakenPage(page.url, rank, by_name))
         verdicts = self._judge(page, by_name)
         for number, (key, row) in enumerate(zip(page.ids, page.rows, strict=True)):
+            if not self.filters.admits(row):
+                continue
             if key in self._seen:
                 if page.attempt > self._seen[key]:
                     self._seen[key] = page.attempt

@@ -30,6 +30,8 @@ class Target:
     membership: Membership | None = None
     # Whether the outline is from the gazetteer, rather than from a sample of the members.
     is_mapped: bool = True
+    # The positions of its ZIP codes.
+    sites: Sequence[Point] = ()
 
     @property
     def scouting_reach(self) -> int:

@@ -51,7 +51,7 @@ def understand(
         reading = yield from pager.page_through(query, first, take=False)
     understanding = Understanding(typed, "", query, reading, is_paged)
     if known:
-        target = Target(zip_outline(known), known.membership)
+        target = Target(zip_outline(known), known.membership, sites=known.positions)
         return replace(
             understanding, line=known.understood_as, membership=known.membership, target=target
         )

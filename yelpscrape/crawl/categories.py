@@ -25,6 +25,7 @@ class Categories:
         self.fetcher, self.source, self.run = fetcher, source, fetcher.run
         self._file = self.run.folder.data_dir / f"categories-{digest(source.base)}.json"
         self._turn = asyncio.Lock()
+        self.was_fetched = False
         self._list: CategoryList | None = None
 
     async def aliases(self, state: SearchState) -> str | None:
@@ -54,6 +55,7 @@ class Categories:
         url = self.source.categories_url()
         if self.run.offline and not self.run.archive.get(address_of(url)):
             return None
+        self.was_fetched = True
         answer = await self.fetcher.fetch(url, self.source.read_categories, search)
         if answer and answer.value and answer.at >= self.run.launch.at:
             with suppress(OSError), whole_file(self._file) as file:

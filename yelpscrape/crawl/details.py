@@ -3,7 +3,6 @@
 import asyncio
 import re
 from dataclasses import replace
-from math import ceil
 
 from yelpscrape import signals
 from yelpscrape.crawl.combine import combine
@@ -37,11 +36,6 @@ class Details:
         self._slots = asyncio.Semaphore(
             max(fetcher.crawler.settings.getint("CONCURRENT_REQUESTS"), 16)
         )
-
-    def requests_each(self, search: Search) -> int:
-        if per_page := self.source.reviews_per_page:
-            return max(int(search.details), ceil(search.reviews / per_page))
-        return search.details + bool(search.reviews)
 
     def needs_page_for_reviews(self, listing: ScrapedBusiness, search: Search) -> bool:
         return bool(self.source.reviews_per_page) and wants_reviews(listing, search)

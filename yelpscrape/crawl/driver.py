@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 
 from yelpscrape import signals
+from yelpscrape.coverage.forecast import requests_each
 from yelpscrape.coverage.results import Hit
 from yelpscrape.crawl.details import Details
 from yelpscrape.crawl.listing import Listing
 from yelpscrape.crawl.reuse import reuse_details
 from yelpscrape.items import RawFields, ScrapedBusiness
-from yelpscrape.jobs.search import CAP
 from yelpscrape.runs.run import SearchState, logger
 from yelpscrape.utils.prefetch import Prefetch
 from yelpscrape.utils.text import counted, printable
@@ -26,21 +26,34 @@ Completion = asyncio.Task[list[ScrapedBusiness]]
 
 
 class SearchDriver:
-    """Starts at once. The businesses come in the order of their listing, whenever they arrive."""
+    """The businesses come in the order of their listing, whenever they arrive."""
 
     def __init__(self, details: Details, state: SearchState, listing: Listing) -> None:
         self.details, self.state, self.search = details, state, state.search
         self.fetcher, self.source = details.fetcher, details.source
         self._listing = listing
         self._results = self._listing.results
-        self._requests_each = details.requests_each(self.search)
+        self._requests_each = requests_each(self.search, self.source)
         self._pending: set[Completion] = set()
-        self._announced = False
+        self._announced = 0
         self._unplaced = 0
-        self._queue = Prefetch(self._produce(), LOOK_AHEAD)
+        self._steps = listing.steps()
 
-    async def businesses(self) -> AsyncIterator[ScrapedBusiness]:
-        async for entry in self._queue:
+    async def list_first(self) -> None:
+        """Get the listing now, as far as it goes without any details."""
+        async for _ in self._steps:
+            self._estimate()
+            if self._results.room <= 0:
+                return
+
+    def start(self) -> AsyncIterator[ScrapedBusiness]:
+        """It runs ahead of whoever reads the businesses."""
+        return self._businesses(Prefetch(self._produce(), LOOK_AHEAD))
+
+    async def _businesses(
+        self, queue: Prefetch[ScrapedBusiness | Completion]
+    ) -> AsyncIterator[ScrapedBusiness]:
+        async for entry in queue:
             if isinstance(entry, ScrapedBusiness):
                 self._unplaced += entry.fields["in_place"] is None
                 yield entry
@@ -54,7 +67,9 @@ class SearchDriver:
         await self._finish()
 
     async def _produce(self) -> AsyncIterator[ScrapedBusiness | Completion]:
-        async for _ in self._listing.steps():
+        async for entry in self._new_entries():
+            yield entry
+        async for _ in self._steps:
             self._estimate()
             async for entry in self._new_entries():
                 yield entry
@@ -100,21 +115,22 @@ class SearchDriver:
         return [*moved, business] if self._results.settle(listing.id, business.fields) else moved
 
     def _estimate(self) -> None:
-        left = self._listing.requests_left(self._requests_each)
-        unfinished = self._results.new_count + len(self._pending)
-        self.state.requests_left = left + unfinished * self._requests_each
-        total = self._listing.total
-        if total is not None and not self._announced:
-            self._announced = True
-            hidden = total == CAP and self.search.split and not self.search.limit
-            results = f"{CAP} results or more" if total == CAP else counted(total, "result")
-            cost = counted(self.state.requests_left + 1, "request")
-            about = "probably over" if hidden else "about"
-            logger.info("%s: Yelp lists %s; %s %s", printable(self.search), results, about, cost)
+        if not (expected := self._listing.forecast()):
+            return
+        state, each = self.state, self._requests_each
+        state.requests_expected = expected.requests + expected.businesses * each
+        done = len(self._results.taken) - self._results.new_count - len(self._pending)
+        state.requests_left = max(state.requests_expected - self._listing.requests - done * each, 0)
+        # Again whenever it has doubled, so that an early guess never stands for the cost.
+        if state.requests_expected > 2 * self._announced:
+            self._announced = max(state.requests_expected, 10)
+            about = "probably over" if expected.at_least else "about"
+            cost = counted(state.requests_expected, "request")
+            found = counted(expected.businesses, "business")
+            logger.info("%s: %s %s, in %s", printable(self.search), about, found, cost)
 
     async def _finish(self) -> None:
         state, listing = self.state, self._listing
-        self._estimate()
         await listing.save()
         state.coverage, state.listed_between = listing.coverage(), listing.between
         state.left_out, state.requests_left = len(self._results.left_out), 0

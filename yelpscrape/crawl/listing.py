@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain
 from urllib.parse import urljoin
 
+from yelpscrape.coverage.forecast import Forecast
 from yelpscrape.coverage.journal import PLAN_VERSION, Journal
 from yelpscrape.coverage.memory import SearchMap
 from yelpscrape.coverage.outcome import Coverage
@@ -41,6 +42,8 @@ class Listing:
         self.archive = fetcher.run.archive
         self.refusal: Problem | None = None
         self.failed = False
+        self._offline = fetcher.run.offline
+        self._doubted = self.archive.read(notes.DOUBTED, self.key) or {}
         self.between: tuple[str, str] | None = None
         self._attempts = self.archive.read(notes.ATTEMPTS) or []
         self._new_days = self.archive.read(notes.NEW_DAYS) or []
@@ -51,17 +54,49 @@ class Listing:
     def coverage(self) -> Coverage:
         raise NotImplementedError
 
-    def requests_left(self, requests_each: int) -> int:
-        """An estimate. `requests_each` is what the details and reviews of one business take."""
-        return 0
+    def forecast(self) -> Forecast | None:
+        """None until it can be told, and where nothing is left to fetch."""
+        return None
 
     @property
-    def total(self) -> int | None:
-        """What Yelp says that it has, once that is known."""
-        return None
+    def requests(self) -> int:
+        """So far."""
+        return 0
 
     async def save(self) -> None:
         """Called when every result has been passed on."""
+
+    async def fetch_page(self, query: PageQuery) -> Page | None:
+        url = self.source.search_url(self.search, query)
+        fresh = False
+        if not self._offline and (doubted_at := self._doubted.get(address_of(url))):
+            kept = self.archive.get(address_of(url))
+            fresh = bool(kept and kept.fetched_at == doubted_at)
+        return await self._fetch(url, partial(self._read, query), fresh=fresh)
+
+    def _read(self, query: PageQuery, status: int, body: bytes) -> Page:
+        nothing = Page([], 0, self.source.page_size, past_the_end=True)
+        try:
+            page = self.source.read_search(status, body)
+        except UnknownPlace as refusal:
+            if query.optional:
+                return nothing
+            raise refusal if query.opening else Transient(refusal) from None
+        except Unreadable:
+            if query.optional and query.offset and status in (400, 404):
+                return nothing
+            raise
+        if page.offset not in (None, query.offset):
+            if query.optional and query.offset:
+                return nothing
+            raise Unreadable("it is another page of the search than the one asked for")
+        if not (page.has_total or query.offset):
+            raise Unreadable("it does not say how many results there are")
+        # A small cell may be empty under an overstated total; a whole search may not.
+        promised = page.past_the_end or page.total > (0 if query.opening else page.size)
+        if promised and not (page.rows or query.offset):
+            raise Unreadable("it lists no result, and does not say that there are none")
+        return page
 
     async def _fetch(self, url: str, read: Reader[Page], *, fresh: bool = False) -> Page | None:
         try:
@@ -90,8 +125,6 @@ class PlannedListing(Listing):
     ) -> None:
         super().__init__(fetcher, source, state)
         self._state, self._categories = state, categories
-        self._offline = fetcher.run.offline
-        self._doubted = self.archive.read(notes.DOUBTED, self.key) or {}
         journals = self._read_journals()
         self._areas_saved = Counter(
             {place: len(journal.areas) for place, journal in journals.items()}
@@ -109,11 +142,11 @@ class PlannedListing(Listing):
             while not self._must_end:
                 self._save_areas()
                 if isinstance(queries, Ahead):
-                    started.append([asyncio.create_task(self._fetch_page(q)) for q in queries])
+                    started.append([asyncio.create_task(self.fetch_page(q)) for q in queries])
                     queries = steps.send([])
                     continue
                 # The next pages are on their way while the last ones' results are taken.
-                fetches = started.popleft() if started else map(self._fetch_page, queries)
+                fetches = started.popleft() if started else map(self.fetch_page, queries)
                 pages = asyncio.gather(*fetches)
                 yield
                 queries = steps.send(list(await pages))
@@ -128,12 +161,12 @@ class PlannedListing(Listing):
     def coverage(self) -> Coverage:
         return self._plan.coverage()
 
-    def requests_left(self, requests_each: int) -> int:
-        return self._plan.requests_left(requests_each)
+    def forecast(self) -> Forecast | None:
+        return self._plan.forecast()
 
     @property
-    def total(self) -> int | None:
-        return self._plan.total
+    def requests(self) -> int:
+        return self._plan.pager.requests
 
     async def save(self) -> None:
         coverage, results = self.coverage(), self.results
@@ -168,38 +201,6 @@ class PlannedListing(Listing):
         for number, place in known.places.items() if known else ():
             self._plan.journals[number].known = place
 
-    async def _fetch_page(self, query: PageQuery) -> Page | None:
-        url = self.source.search_url(self.search, query)
-        fresh = False
-        if not self._offline and (doubted_at := self._doubted.get(address_of(url))):
-            kept = self.archive.get(address_of(url))
-            fresh = bool(kept and kept.fetched_at == doubted_at)
-        return await self._fetch(url, partial(self._read, query), fresh=fresh)
-
-    def _read(self, query: PageQuery, status: int, body: bytes) -> Page:
-        nothing = Page([], 0, self.source.page_size, past_the_end=True)
-        try:
-            page = self.source.read_search(status, body)
-        except UnknownPlace as refusal:
-            if query.optional:
-                return nothing
-            raise refusal if query.opening else Transient(refusal) from None
-        except Unreadable:
-            if query.optional and query.offset and status in (400, 404):
-                return nothing
-            raise
-        if page.offset not in (None, query.offset):
-            if query.optional and query.offset:
-                return nothing
-            raise Unreadable("it is another page of the search than the one asked for")
-        if not (page.has_total or query.offset):
-            raise Unreadable("it does not say how many results there are")
-        # A small cell may be empty under an overstated total; a whole search may not.
-        promised = page.past_the_end or page.total > (0 if query.opening else page.size)
-        if promised and not (page.rows or query.offset):
-            raise Unreadable("it lists no result, and does not say that there are none")
-        return page
-
     def _read_journals(self) -> defaultdict[int, Journal]:
         journals: defaultdict[int, Journal] = defaultdict(Journal)
         for name, record in self.archive.read_all(notes.CHOSEN_AREA, f"{self.key}/").items():
@@ -230,7 +231,7 @@ class ReplayedListing(Listing):
         shape = self.search.shape
         areas = (shape,) if shape else tuple(record.area for record in finished.areas)
         scope = Scope(areas, tuple(finished.places), finished.keeps_all)
-        self.results = Results(self.search.limit, scope)
+        self.results = Results(self.search.limit, scope, self.search.filters)
 
     async def steps(self) -> AsyncIterator[None]:
         for batch in batches(self._finished.pages, PAGES_AT_ONCE):

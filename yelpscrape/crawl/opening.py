@@ -10,7 +10,8 @@ from functools import partial
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
-from yelpscrape import config
+from yelpscrape import config, signals
+from yelpscrape.component import run_of
 from yelpscrape.errors import UserError
 from yelpscrape.items import timestamp
 from yelpscrape.jobs.arguments import Options, parse
@@ -114,6 +115,13 @@ async def begin_run(run: Run) -> None:
     await run.in_store(partial(save_report, report=report))
     if not run.stop:
         logger.info("Run %s, into %s", run.name, printable(run.store.description))
+
+
+async def record_spend(crawler: Crawler) -> None:
+    run = run_of(crawler)
+    if run.source and run.source.needs_key and not run.offline:
+        counts, limit = spend.by_month(run.archive), crawler.stats.get_value(signals.DAILY_LIMIT)
+        await run.in_store(partial(spend.record_calls, run.name, counts, limit))
 
 
 def abandon_run(run: Run) -> None:

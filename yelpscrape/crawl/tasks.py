@@ -7,6 +7,7 @@ from typing import Protocol
 
 from scrapy.crawler import Crawler
 
+from yelpscrape.coverage.forecast import requests_each
 from yelpscrape.coverage.plan import check_search
 from yelpscrape.crawl.categories import Categories
 from yelpscrape.crawl.details import Details
@@ -19,13 +20,21 @@ from yelpscrape.runs.run import Run, SearchState
 from yelpscrape.sources import ApiSource, Source
 from yelpscrape.utils.prefetch import Prefetch
 
-SEARCHES_AT_ONCE = 4
+SEARCHES_AT_ONCE = 6
 
 
 class Task(Protocol):
     """Its constructor raises UserError if the job can't be done."""
 
     def businesses(self) -> AsyncIterator[ScrapedBusiness]: ...
+
+
+def check_searches(run: Run, source: Source) -> None:
+    for state in run.searches:
+        try:
+            check_search(state.search, source)
+        except UserError as error:
+            raise UserError(f"{state.search}: {error}") from None
 
 
 class SearchTask:
@@ -38,11 +47,7 @@ class SearchTask:
         self._categories = (
             Categories(self._fetcher, source) if isinstance(source, ApiSource) else None
         )
-        for state in run.searches:
-            try:
-                check_search(state.search, source)
-            except UserError as error:
-                raise UserError(f"{state.search}: {error}") from None
+        check_searches(run, source)
 
         def lacks_details(state: SearchState) -> bool:
             search = state.search
@@ -50,21 +55,41 @@ class SearchTask:
 
         # The feed has a business from the first search that finds it, so the deepest go first.
         self._waiting = deque(sorted(run.searches, key=lacks_details))
+        self._listed: dict[str, SearchDriver] = {}
         for turn, state in enumerate(self._waiting):
             state.turn = turn
 
     async def businesses(self) -> AsyncIterator[ScrapedBusiness]:
-        running: deque[SearchDriver] = deque()
-        while True:
-            while self._waiting and len(running) < SEARCHES_AT_ONCE and not self.run.stop:
-                running.append(self._start(self._waiting.popleft()))
-            if not running:
-                self._details.finish()
-                return
-            async for business in running.popleft().businesses():
-                yield business
+        await self._list_first()
+        running: deque[AsyncIterator[ScrapedBusiness]] = deque()
+        while running or self._waiting:
+            while self._waiting and len(running) < SEARCHES_AT_ONCE:
+                if driver := self._driver(self._waiting.popleft()):
+                    running.append(driver.start())
+            if running:
+                async for business in running.popleft():
+                    yield business
+        self._details.finish()
 
-    def _start(self, state: SearchState) -> SearchDriver:
+    async def _list_first(self) -> None:
+        """With a quota or a budget, a run that is stopped should have every listing to show."""
+        is_rationed = self.source.needs_key or self.run.launch.max_requests
+        if not (is_rationed and any(requests_each(s.search, self.source) for s in self._waiting)):
+            return
+        states = iter(self._waiting)
+
+        async def list_in_turn() -> None:
+            for state in states:
+                if driver := self._driver(state):
+                    self._listed[state.key] = driver
+                    await driver.list_first()
+
+        await asyncio.gather(*(list_in_turn() for _ in range(SEARCHES_AT_ONCE)))
+
+    def _driver(self, state: SearchState) -> SearchDriver | None:
+        """None for a search that had not begun when the run stopped."""
+        if state.key in self._listed or self.run.stop:
+            return self._listed.pop(state.key, None)
         listing = listing_for(self._fetcher, self.source, state, self._categories)
         return SearchDriver(self._details, state, listing)
 

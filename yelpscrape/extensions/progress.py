@@ -46,7 +46,14 @@ class Progress(RunComponent):
         return ", ".join(parts)
 
     def _requests_left(self) -> int:
-        return sum(state.requests_left for state in self.run.searches)
+        """A search that has not begun is taken to be like those that have."""
+        searches = self.run.searches
+        known = [state.requests_expected for state in searches if state.requests_expected]
+        waiting = sum(
+            not (state.requests_expected or state.finished or state.refusal) for state in searches
+        )
+        ahead = round(waiting * sum(known) / len(known)) if known else 0
+        return ahead + sum(state.requests_left for state in searches)
 
     def close(self) -> None:
         if self._ticker.running:

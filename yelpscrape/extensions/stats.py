@@ -12,7 +12,7 @@ from twisted.python.failure import Failure
 
 from yelpscrape import signals
 from yelpscrape.component import RunComponent
-from yelpscrape.crawl.opening import abandon_run, begin_run, refuse_to_start
+from yelpscrape.crawl.opening import abandon_run, begin_run, record_spend, refuse_to_start
 from yelpscrape.errors import Outcome, Problem, StopReason, UserError
 from yelpscrape.extensions.feeds import Feeds
 from yelpscrape.extensions.progress import Progress
@@ -100,6 +100,7 @@ class RunStats(RunComponent):
             by = "" if reason == "shutdown" else f" ({reason})"
             run.stop.request(StopReason(Outcome.INTERRUPTED, f"it was told to stop{by}"))
 
+        await record_spend(self.crawler)
         await run.in_store(lambda store: store.save_ledger(run.name, tally.ledger))
         # A stopped run is bad already, and must end quickly. Resuming it verifies everything.
         if not run.stop:

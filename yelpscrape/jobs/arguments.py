@@ -55,6 +55,12 @@ def count_from(least: int) -> Callable[[str], int]:
     return count
 
 
+def rating(value: str) -> float:
+    if not re.fullmatch(r"[0-4]([.,][0-9]{1,2})?|5([.,]00?)?", value):
+        raise ValueError("use a rating up to 5, such as 4 or 4.5")
+    return float(value.replace(",", "."))
+
+
 def one_of(*choices: Word) -> Callable[[str], Word]:
     def choice(value: str) -> Word:
         if value.lower() not in choices:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -24,6 +25,19 @@ class Filters:
 
     category: str | None = argument(None, arguments.categories)
     price: tuple[int, ...] = argument((), arguments.price_levels)
+    min_reviews: int = argument(0, arguments.count_from(0))
+    min_rating: float = argument(0.0, arguments.rating)
+
+    def admits(self, fields: Mapping[str, object]) -> bool:
+        """The part that Yelp has no filter for."""
+        if not (self.min_reviews or self.min_rating):
+            return True
+        reviews, rating = (fields.get(name) for name in ("review_count", "rating"))
+        return _number(reviews) >= self.min_reviews and _number(rating) >= self.min_rating
+
+
+def _number(value: object) -> float:
+    return value if isinstance(value, int | float) else 0
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ from yelpscrape import signals
 from yelpscrape.component import RunComponent, Stopped, attempts
 from yelpscrape.errors import Outcome, StopReason
 from yelpscrape.middlewares.backoff import backoff, sleep_unless_stopped
+from yelpscrape.middlewares.quota import Quota
+from yelpscrape.runs import notes
 from yelpscrape.runs.spend import count_request, requests_total
 
 SHORTEST_HOLD, LONGEST_HOLD = 0.25, 300
@@ -60,6 +62,7 @@ class RateLimitHandler(RunComponent):
         self._first_backoff = settings.getfloat("YELP_BACKOFF_SECONDS")
         self._spacing = settings.getfloat("DOWNLOAD_DELAY")
         self._not_before = 0.0
+        self._quota = Quota()
         self._sent = self._in_flight = 0
         self._none_in_flight = asyncio.Event()
         self._none_in_flight.set()
@@ -67,7 +70,7 @@ class RateLimitHandler(RunComponent):
         crawler.signals.connect(self._start_watching, engine_started)
 
     async def download_request(self, request: Request) -> Response:
-        await self._wait_for_turn()
+        await self._wait_for_turn(request.url)
         self._sent += 1
         count_request(self.run.archive)
         self.crawler.stats.inc_value(signals.REQUESTS)
@@ -79,6 +82,9 @@ class RateLimitHandler(RunComponent):
             self._in_flight -= 1
             if not self._in_flight:
                 self._none_in_flight.set()
+        self._quota.learn(request.url, response.headers)
+        self.crawler.stats.set_value(signals.QUOTA_LEFT, self._quota.left)
+        self.crawler.stats.set_value(signals.DAILY_LIMIT, self._quota.daily_limit)
         if response.status != 200:
             self._apply_backoff(request, response)
         return response
@@ -93,7 +99,7 @@ class RateLimitHandler(RunComponent):
         spent = requests_total(self.run.archive) if self.run.launch.is_launched else self._sent
         return bool(self._budget and spent >= self._budget)
 
-    async def _wait_for_turn(self) -> None:
+    async def _wait_for_turn(self, url: str) -> None:
         stop, held = self.run.stop, False
         while (left := self._not_before - time.monotonic()) > 0:
             held = True
@@ -103,6 +109,9 @@ class RateLimitHandler(RunComponent):
             self._hold(self._spacing)
         if self._budget_is_spent:
             stop.request(StopReason(Outcome.INTERRUPTED, f"max_requests={self._budget} is spent"))
+        elif not stop and (cause := self._quota.why_not(url)):
+            self.run.archive.write(notes.QUOTA_SPENT, True)
+            stop.request(StopReason(Outcome.INTERRUPTED, cause))
         if stop:
             raise Stopped
 

@@ -1,7 +1,5 @@
 """Stops the run at a block page, a bad key or a spent quota. None of them is retried."""
 
-import re
-
 from scrapy import Request
 from scrapy.http import Response
 
@@ -18,8 +16,6 @@ class RefusalMiddleware(RunComponent):
         source = self.run.source
         if not (source and is_ours(request)):
             return response
-        if left := re.match(rb"\d{1,12}", response.headers.get("RateLimit-Remaining") or b""):
-            self.crawler.stats.set_value(signals.QUOTA_LEFT, int(left[0]))
         headers = kept_headers(response) if response.status != 200 else {}
         if response.url != request.url:
             # A browser has followed its redirects already.

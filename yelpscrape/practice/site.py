@@ -139,7 +139,7 @@ class PracticeYelp:
             "total": TOTALS[self.totals](len(shops)),
             "region": {"center": (circle or finder.city).centre._asdict()},
         }
-        return Reply.of_json(answer, RateLimit_Remaining="4969.0")
+        return Reply.of_json(answer, RateLimit_Remaining="4969.0", RateLimit_DailyLimit="5000")
 
     def _api_business(self, name: str, *, wants_reviews: bool) -> Reply:
         if name in self.moved:

@@ -35,6 +35,11 @@ def earlier_runs(store: Store, search: str, report: Report) -> Iterator[SearchRu
     return store.converted("search_runs", found, SearchRun)
 
 
+def runs_of(store: Store, search: str) -> Iterator[SearchRun]:
+    """Every run of the search of this key, the newest first."""
+    return store.converted("search_runs", store.earlier_runs(search, "", horizon()), SearchRun)
+
+
 def pull_back_runs(store: Store, before: str) -> None:
     """A run that began in the future had a wrong clock. File it before the one that begins now."""
     limit = horizon()

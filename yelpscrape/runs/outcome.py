@@ -54,7 +54,7 @@ def verdict(run: Run, tally: Tally) -> Verdict:
     for state in run.searches:
         if state.coverage.limited:
             search = state.search
-            if search.limit and (search.split or search.limit <= CAP):
+            if search.limit and tally.searches[state.key].found >= search.limit:
                 return Verdict(Outcome.LIMITED, f"stopped at limit={search.limit}")
             return Verdict(Outcome.LIMITED, f"stopped at Yelp's cap of {CAP} results")
     return Verdict(Outcome.COMPLETE)
@@ -109,6 +109,9 @@ def _search_report(run: Run, state: SearchState, tally: Tally) -> SearchReport:
         understood_as=coverage.understood_as,
         scope=coverage.scope,
         check=coverage.check,
+        source=run.job.source,
+        listing_requests=coverage.requests,
+        is_repeat=coverage.is_repeat,
         listed_between=state.listed_between,
         area=coverage.area,
         towns=coverage.towns,

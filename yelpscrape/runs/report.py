@@ -83,6 +83,10 @@ class SearchReport(Struct, kw_only=True):
     # Equal for two runs that took the same businesses to be in the place.
     scope: str | None = None
     check: CheckFigures | None = None
+    source: SourceName | None = None
+    listing_requests: int | None = None
+    # Whether it started from an earlier run's map.
+    is_repeat: bool = False
     # When its first and last pages were fetched.
     listed_between: tuple[str, str] | None = None
 

@@ -34,7 +34,8 @@ class SearchState:
     left_out: int = 0
     listed_between: tuple[str, str] | None = None
     coverage: Coverage = field(default_factory=Coverage)
-    # An estimate.
+    # Estimates. The first is None until the search has begun.
+    requests_expected: int | None = None
     requests_left: int = 0
 
     @property

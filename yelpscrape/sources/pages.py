@@ -53,6 +53,9 @@ class Page:
     attempt: int = 0
     # A later page may lack the total that the first gave.
     has_total: bool = True
+    # With `min_reviews`: Yelp's own total, and whether no later page can have a row that qualifies.
+    claimed_total: int | None = None
+    is_cut_off: bool = False
 
     def is_as_fresh_as(self, other: "Page") -> bool:
         """Whether Yelp's listings can be taken to have stood still between the two."""
@@ -66,6 +69,11 @@ class Page:
     @property
     def ids(self) -> list[str]:
         return [str(row["id"]) for row in self.rows]
+
+
+def review_count(row: RawFields) -> int:
+    reviews = row.get("review_count")
+    return min(max(reviews, 0), 10**9) if isinstance(reviews, int) else 0
 
 
 @dataclass

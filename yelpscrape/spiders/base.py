@@ -34,6 +34,8 @@ class RunSpider(Spider):
 
     # The dataclasses that list its arguments.
     argument_models: ClassVar[tuple[type, ...]]
+    # Whether it stores what it finds, and reports an outcome.
+    is_recorded: ClassVar[bool] = True
     current_run: Run | None = None
     _task: Task
 

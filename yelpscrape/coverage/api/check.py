@@ -114,6 +114,9 @@ class CircleCheck:
                 self._take_in(searched.circle, page)
 
     def _unaccounted(self) -> Iterator[Searched]:
+        # Those totals are only guesses.
+        if self.cover.query.filters.min_reviews:
+            return
         positions = self.cover.witnesses.positions()
         cells = self._cells
         # Totals also count far-off results, and may be overstated.

@@ -24,10 +24,9 @@ from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Reading, receipts_of
 from yelpscrape.coverage.results import without_storefront
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.target import Target, without_outliers
-from yelpscrape.items import RawFields
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Area, Circle, position
-from yelpscrape.sources.pages import Page, PageQuery
+from yelpscrape.sources.pages import Page, PageQuery, review_count
 
 # A crowd is read within this radius, so that the smallest searches around it no longer touch it.
 CROWD_RADIUS = 3 * MIN_RADIUS
@@ -120,8 +119,7 @@ class CircleCover:
         self._followed += 1
         front.last_radius = circle.radius
         front.reserved = self.ground.under(circle, self.claims.expected(circle.radius))
-        counted = self.density.local if self.target.membership else slice(None)
-        self.pager.unseen = float((self.density.weights[counted] - 1).sum())
+        self.pager.unseen = self._unseen()
 
         query = self.query._replace(area=circle)
         yield from self.visit(query, circle, (yield from self.pager.fetch(query)), front)
@@ -130,6 +128,18 @@ class CircleCover:
         if last.state and not free.is_empty:
             is_covered = shapely.intersects_xy(self.ground.read, *anchor_of(free, front.heading))
             front.fell_short = None if is_covered else last.claim
+
+    def _unseen(self) -> float:
+        """By the samples. Until they reach all of the ground, the ZIP codes may say more."""
+        counted = self.density.local if self.target.membership else slice(None)
+        weights = self.density.weights[counted]
+        by_samples = float(weights[weights > 1].sum())
+        if self.remembers or not self.target.sites:
+            return by_samples
+        is_unread = shapely.contains_xy(self.ground.unread, self.ground.flat(self.target.sites))
+        read = len(is_unread) - int(is_unread.sum())
+        by_sites = (weights == 1).sum() * is_unread.sum() / read if read >= 3 else 0
+        return max(by_samples, float(by_sites))
 
     def scout(self) -> Steps[bool]:
         """Look for detached parts of the place. Returns whether any ground is unread again."""
@@ -313,18 +323,25 @@ class CircleCover:
             self.ground.want(more)
 
     def _points(self, pages: list[Page]) -> Points:
-        """A business without a storefront is found where it serves, not at its position."""
+        """A business without a storefront is found where it serves, not at its position.
+
+        One with too few reviews may lie beyond where a cell's pages were cut off.
+        """
         placed = {}
         for page in pages:
             for row, roams in zip(page.rows, without_storefront(page), strict=True):
-                if not roams and (spot := position(row)):
+                if (
+                    not roams
+                    and review_count(row) >= self.query.filters.min_reviews
+                    and (spot := position(row))
+                ):
                     placed[row["id"]] = row, spot
         rows = [row for row, _ in placed.values()]
         membership = self.target.membership
         return Points(
             np.array(list(placed), dtype=object),
             self.ground.flat([spot for _, spot in placed.values()]),
-            np.array([_reviews(row) for row in rows], dtype=float),
+            np.array([review_count(row) for row in rows], dtype=float),
             np.array([bool(membership and membership.judge(row)) for row in rows], dtype=bool),
         )
 
@@ -332,7 +349,7 @@ class CircleCover:
         if total != CAP or not page.rows:
             return total
         # A total that sticks at the cap is guessed from how exclusive the page's review counts are.
-        share = self.density.share_with(min(map(_reviews, page.rows)))
+        share = self.density.share_with(min(map(review_count, page.rows)))
         least = CAP * 1.2 * 1.5 ** min(capped_before, 10)
         return max(least, len(page.rows) / share) if share else 3 * least
 
@@ -340,8 +357,3 @@ class CircleCover:
         [centre], half = self.ground.flat([circle.centre]), circle.radius * footprint.scale
         near = self.density.in_square(centre, half)
         return near[footprint.distances(self.density.positions(near) - centre) <= half]
-
-
-def _reviews(row: RawFields) -> int:
-    reviews = row.get("review_count")
-    return min(reviews, 10**9) if isinstance(reviews, int) else 0

@@ -12,7 +12,7 @@ from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.target import Target
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Area, Box, Circle
-from yelpscrape.sources.pages import Page, PageQuery
+from yelpscrape.sources.pages import Page, PageQuery, review_count
 
 SMALLEST_METRES = 25
 # A guess at what a capped box holds, for the progress line.
@@ -134,7 +134,10 @@ class BoxCover:
                 verdict = (
                     membership.judge(row) if membership else self.pager.results.scope.judge(row)
                 )
-                if verdict is not None and not roams:
+                if review_count(row) < query.filters.min_reviews:
+                    # It may lie beyond where a box's pages were cut off.
+                    searched.outsiders.add(key)
+                elif verdict is not None and not roams:
                     (searched.members if verdict else searched.outsiders).add(key)
         if pages:
             first = pages[0]
