@@ -12,6 +12,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import closing, suppress
+from itertools import zip_longest
 from multiprocessing import Pool
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -133,7 +134,9 @@ def survive(seed, folder, mongod):
             if result.code == 0:
                 break
     assert result.code == 0, f"seed {seed} never finished: {result.log}"
-    assert outcome_of(user, result) == outcome_of(reference, unbroken), f"seed {seed} differs"
+    for got, wanted in zip(outcome_of(user, result), outcome_of(reference, unbroken), strict=True):
+        differences = [pair for pair in zip_longest(got, wanted) if pair[0] != pair[1]]
+        assert not differences, f"seed {seed} differs: {differences[0]}"
     assert user.scrapy("verify", "r").code == 0
     reference.close()
     user.close()

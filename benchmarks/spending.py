@@ -1,4 +1,4 @@
-"""Estimates, repeats, `min_reviews` and the rate: `python -m benchmarks.spending FOLDER [part ...]`.
+"""Estimates, repeats and the rate: `python -m benchmarks.spending FOLDER [part ...]`.
 
 FOLDER is as for benchmarks/places.py. The parts are estimates, min_reviews and rate. The last is
 of real crawls with default settings; the others are simulated on the practice site's answers.

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -114,5 +115,6 @@ def _become_scrapy(order):
 
 
 if __name__ == "__main__":
-    _import_everything()
+    with warnings.catch_warnings(action="ignore"):
+        _import_everything()
     _become_scrapy(_serve())

@@ -17,6 +17,7 @@ Id = Annotated[str, Meta(pattern=ID_PATTERN)]
 Text = Annotated[str, Meta(min_length=1, max_length=2_000)]
 Prose = Annotated[str, Meta(max_length=50_000)]
 Link = Annotated[str, Meta(pattern=r"^(?i:https?)://\S", max_length=4_000)]
+Count = Annotated[int, Meta(ge=0, le=10**9)]
 Rating = Annotated[float, Meta(ge=1, le=5)]
 
 
@@ -37,7 +38,7 @@ class BusinessRecord(TypedDict, total=False):
     name: Text
     url: Link | None
     rating: Rating | None
-    review_count: Annotated[int, Meta(ge=0, le=10**9)] | None
+    review_count: Count | None
     price: Annotated[str, Meta(pattern=r"^[^\d\s]{1,12}\Z")] | None
     categories: list[Category] | None
     phone: Text | None
@@ -67,6 +68,13 @@ class BusinessRecord(TypedDict, total=False):
     source: SourceName
     scraped_at: str
     in_place: bool | None
+    rating_counts: Annotated[list[Count], Meta(min_length=5, max_length=5)] | None
+    photo_count: Count | None
+    year_established: Annotated[int, Meta(ge=1, le=9_999)] | None
+    is_chain: bool | None
+    description: Prose | None
+    health_score: Text | None
+    popular_items: list[Text] | None
 
 
 class ReviewRecord(TypedDict):
@@ -101,6 +109,17 @@ SIGHTING_FIELDS = frozenset({"place", "query", "rank", "source", "scraped_at", "
 BLANK = cast(BusinessRecord, dict.fromkeys(FIELDS))
 
 
+class Reviewed(TypedDict):
+    """That a business's reviews were read, and how far."""
+
+    at: str
+    review_count: int | None
+    most: int
+    # "" for all of them.
+    since: str
+    locale: str | None
+
+
 @dataclass(slots=True)
 class ScrapedBusiness:
     """The item that spiders yield: what one search read of one business, not yet validated."""
@@ -120,6 +139,8 @@ class ScrapedBusiness:
     # Fields copied from the store under `max_age`. They are not merged back.
     reused: tuple[str, ...] = ()
     reviews: list[RawFields] = field(default_factory=list)
+    reviewed: Reviewed | None = None
+    locale: str | None = None
     moved_to: str | None = None
     # The search has passed it on already. This only renews its current record in the store.
     is_repeat: bool = False

@@ -13,7 +13,7 @@ url_failed = object()
 problem_found = object()
 # Arguments: text. It does not spoil the run.
 note_made = object()
-# Arguments: text, business_id. The note counts the businesses that the text is true of.
+# Arguments: text, business_id, reviews. The note counts the businesses that the text is true of.
 business_noted = object()
 # Arguments: businesses, a list of ValidBusiness that is about to be written.
 batch_accepted = object()
@@ -43,5 +43,8 @@ def report_note(crawler: Crawler, text: str) -> None:
     crawler.signals.send_catch_log(note_made, text=text)
 
 
-def note_business(crawler: Crawler, business_id: str, text: str) -> None:
-    crawler.signals.send_catch_log(business_noted, text=text, business_id=business_id)
+def note_business(crawler: Crawler, business_id: str, text: str, reviews: int = 0) -> None:
+    """The text may have {reviews}, for their sum."""
+    crawler.signals.send_catch_log(
+        business_noted, text=text, business_id=business_id, reviews=reviews
+    )

@@ -2,14 +2,18 @@
 
 import gzip
 import json
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+from parsel import Selector
 
 from tests.harness import Workspace, pages
 from yelpscrape.practice.city import invent_city
 from yelpscrape.practice.http import Reply, Server
+from yelpscrape.sources import WebSource
+from yelpscrape.sources.reading import dig
 
 GZIPPED = {"Content-Type": "text/html", "Content-Encoding": "gzip"}
 
@@ -120,3 +124,32 @@ def test_real_api_errors(captures, user, yelp):
         server = yelp(intercept=lambda _, reply=reply: reply)
         assert user.crawl(server, source="api").outcome == (1, outcome)
         assert len(server.visits) == 1
+
+
+def test_the_fuller_fields_agree_with_the_visible_text(captures):
+    compared = Counter()
+    for file in sorted((captures / "business").glob("2025-*.gz")):
+        body = gzip.decompress(file.read_bytes())
+        fields = WebSource().read_business(200, body).fields
+        texts = Selector(body=body).xpath("//body//text()[not(ancestor::script)]").getall()
+        visible = " ".join(" ".join(texts).split())
+        shown = {
+            "description": fields.get("description"),
+            "health_score": fields.get("health_score"),
+            "popular_items": dig(fields, "popular_items", 0),
+            "amenity": dig(fields, "attributes", "NoiseLevel"),
+        }
+        for name, text in shown.items():
+            compared[name] += bool(text and " ".join(text.split()) in visible)
+        photos = fields["photo_count"]
+        compared["photo_count"] += (
+            f"{photos} photos" in visible or f"{photos / 1000:.1f}k" in visible
+        )
+        compared["year"] += str(fields.get("year_established")) in visible
+        if counts := fields.get("rating_counts"):
+            stars = sum(count * star for star, count in enumerate(counts, 1))
+            assert sum(counts) == pytest.approx(fields["review_count"], abs=1)
+            assert stars / sum(counts) == pytest.approx(fields["rating"], abs=0.1)
+        assert fields["is_chain"] == ("clydes" in file.name)
+    print(compared)
+    assert min(compared.values()) >= 2

@@ -1,9 +1,11 @@
 """Damaged bodies give records or an unreadable page: never a crash."""
 
 import copy
+import html
 import json
 import os
 import random
+import re
 from contextlib import suppress
 from functools import partial
 
@@ -181,3 +183,13 @@ def test_linked_data_is_the_fallback_only_on_a_whole_page():
     assert WEB.read_business(200, page).fields == fields
     with pytest.raises(Unreadable, match="cut short"):
         WEB.read_business(200, page.removesuffix(b"</html>"))
+
+
+def test_the_cache_is_read_from_its_assignment_too():
+    page = web.business_page(SHOP, REVIEWS)
+    script = re.search(rb"<script data-apollo-state.*?<!--(.*?)--></script>", page)
+    cache = html.unescape(script[1].decode())
+    assigned = f"<script>window.yelp.react_apollo_state = {cache}; other();</script>"
+    assert WEB.read_reviews(200, page.replace(script[0], assigned.encode())) == WEB.read_reviews(
+        200, page
+    )

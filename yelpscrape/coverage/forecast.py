@@ -9,7 +9,7 @@ from yelpscrape.sources import Source
 
 # Requests for each page's worth of the businesses on the ground, where the map is split, and the
 # requests that any such search takes besides. They were fitted on benchmarks/places.py.
-FIRST_RUN, REPEAT, BOXES = (1.65, 14), (1.36, 9), (1.15, 8)
+FIRST_RUN, REPEAT, BOXES = (1.65, 14), (1.37, 7), (1.15, 8)
 CHECK = 2
 
 

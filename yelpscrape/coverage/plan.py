@@ -9,6 +9,7 @@ from math import ceil, hypot
 from typing import TYPE_CHECKING
 
 from yelpscrape.coverage.categories import check_category
+from yelpscrape.coverage.filters import check_filters
 from yelpscrape.coverage.forecast import Forecast, forecast
 from yelpscrape.coverage.journal import Journal
 from yelpscrape.coverage.outcome import Cell, CellRecord, CellState, Coverage
@@ -24,7 +25,6 @@ from yelpscrape.places.names import TypedPlace, read_place, split_places
 from yelpscrape.places.scope import Scope
 from yelpscrape.places.shape import Shape
 from yelpscrape.sources import Source
-from yelpscrape.sources.categories import needs_the_list
 from yelpscrape.sources.pages import MAX_RADIUS, Page, PageQuery
 from yelpscrape.utils.digests import canonical_digest
 from yelpscrape.utils.text import counted
@@ -58,9 +58,7 @@ def check_search(search: Search, source: Source) -> None:
     radius = circle_around(search.area.bounds).radius if search.area else search.radius or 0
     if source.max_radius and radius > source.max_radius and not search.split:
         raise UserError("split=false can't cover this area: one API search reaches 40 km")
-    category = search.filters.category
-    if category and needs_the_list(category) and not source.ignores_unknown_category:
-        raise UserError(f"category={category} needs the API's list: on the web, use aliases")
+    source.check_filters(search.filters)
 
 
 class Plan:
@@ -79,6 +77,7 @@ class Plan:
         self._square: float | None = None
         self._limited = False
         self._is_checked = False
+        self._doubts_filters = True
         self._doubts_category = source.ignores_unknown_category and bool(search.filters.category)
         # Paging is in order of review count, the one order that holds still between requests.
         self._steady = PageQuery(filters=search.filters)
@@ -99,8 +98,23 @@ class Plan:
                 yield from self._search_ranking()
             else:
                 yield from self._search_places()
+            yield from self._check_filters_late()
         except LimitReached:
             self._limited = True
+
+    def _check_filters_late(self) -> Steps[None]:
+        """For a search whose first page was empty, though the map was not."""
+        filters = self._steady.filters
+        if (
+            self._doubts_filters
+            and self.results.taken
+            and self._area
+            and (filters.attributes or filters.open_now)
+        ):
+            area = circle_around(self._area.bounds) if self.source.max_radius else self._area.bounds
+            if isinstance(area, Circle):
+                area = area._replace(radius=min(area.radius, MAX_RADIUS))
+            yield from self._open(self._steady._replace(area=area))
 
     def coverage(self) -> Coverage:
         cells, scope = self.pager.cells, self.results.scope
@@ -319,6 +333,14 @@ class Plan:
             answers.check_region(typed, page.place, page.rows)
         if self._doubts_category:
             yield from check_category(self.pager, query, page)
+        if self._doubts_filters and page.rows:
+            self._doubts_filters = False
+            yield from check_filters(
+                self.pager,
+                query._replace(opening=True),
+                page,
+                can_widen=bool(self.source.max_radius),
+            )
         return page
 
     def _cover(

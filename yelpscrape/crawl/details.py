@@ -10,7 +10,6 @@ from yelpscrape.crawl.fetcher import Answer, Fetcher
 from yelpscrape.crawl.reviews import Reviews, wants_reviews
 from yelpscrape.errors import Problem
 from yelpscrape.items import ID_PATTERN, SIGHTING_FIELDS, RawFields, ScrapedBusiness
-from yelpscrape.jobs.search import Search
 from yelpscrape.runs import notes
 from yelpscrape.runs.report import Failure
 from yelpscrape.runs.run import SearchState
@@ -37,26 +36,24 @@ class Details:
             max(fetcher.crawler.settings.getint("CONCURRENT_REQUESTS"), 16)
         )
 
-    def needs_page_for_reviews(self, listing: ScrapedBusiness, search: Search) -> bool:
-        return bool(self.source.reviews_per_page) and wants_reviews(listing, search)
-
     async def complete(
-        self, listing: ScrapedBusiness, state: SearchState, *, reused: bool
+        self, listing: ScrapedBusiness, state: SearchState, *, reused: notes.ReusedDetails
     ) -> list[ScrapedBusiness]:
         """If the details fail, the listing is returned as it is."""
         search = state.search
         if not re.match(ID_PATTERN, listing.id):
             return [listing]
+        needs_reviews = wants_reviews(listing, search) and not reused.has_reviews
+        needs_page = needs_reviews and self.source.reviews_per_page
         async with self._slots:
-            if not (
-                self.needs_page_for_reviews(listing, search) or (search.details and not reused)
-            ):
-                await self._reviews.add(listing, state, None)
+            if not (needs_page or (search.details and not reused.fields)):
+                if needs_reviews:
+                    await self._reviews.add(listing, state, None)
                 return [listing]
             answer, _ = await self._fetch(self.source.reference(listing.fields), state, listing)
             if not answer:
                 return [listing]
-            return await self._with_details(listing, answer, state)
+            return await self._with_details(listing, answer, state, has_reviews=reused.has_reviews)
 
     async def look_up(self, reference: str, state: SearchState) -> list[ScrapedBusiness]:
         async with self._slots:
@@ -93,7 +90,7 @@ class Details:
             return (source.read_reviews if with_reviews else source.read_business)(status, body)
 
         for moves in range(MOST_MOVES + 1):
-            url = source.business_url(reference)
+            url = source.business_url(reference, state.search)
             answer = await self.fetcher.fetch(url, read, state.key)
             if not answer:
                 return None, False
@@ -110,7 +107,12 @@ class Details:
         return None, True
 
     async def _with_details(
-        self, listing: ScrapedBusiness | None, answer: Answer[BusinessDetails], state: SearchState
+        self,
+        listing: ScrapedBusiness | None,
+        answer: Answer[BusinessDetails],
+        state: SearchState,
+        *,
+        has_reviews: bool = False,
     ) -> list[ScrapedBusiness]:
         stamp: RawFields = {"source": self.source.name, "scraped_at": answer.at}
         business = ScrapedBusiness(answer.value.fields | stamp, state.label, answer.url)
@@ -126,8 +128,10 @@ class Details:
             listed = listing.fields
         if listing:
             business = combine(listing, business)
-        business.listed_as = identity(listed)
-        await self._reviews.add(business, state, answer)
+        business.locale = state.search.foreign_locale
+        business.listed_as = identity(listed, business.locale)
+        if moved or not has_reviews:
+            await self._reviews.add(business, state, answer)
         return [*moved, business]
 
     async def _known_as(

@@ -11,6 +11,7 @@ from yelpscrape.crawl.details import Details
 from yelpscrape.crawl.listing import Listing
 from yelpscrape.crawl.reuse import reuse_details
 from yelpscrape.items import RawFields, ScrapedBusiness
+from yelpscrape.runs.notes import ReusedDetails
 from yelpscrape.runs.run import SearchState, logger
 from yelpscrape.utils.prefetch import Prefetch
 from yelpscrape.utils.text import counted, printable
@@ -22,6 +23,7 @@ UNPLACED = (
     "null; details=true settles it"
 )
 
+NOTHING = ReusedDetails()
 Completion = asyncio.Task[list[ScrapedBusiness]]
 
 
@@ -82,7 +84,9 @@ class SearchDriver:
             reused = await self._reuse(listings)
             for listing in listings:
                 if self._requests_each:
-                    task = asyncio.create_task(self._complete(listing, listing.id in reused))
+                    task = asyncio.create_task(
+                        self._complete(listing, reused.get(listing.id, NOTHING))
+                    )
                     self._pending.add(task)
                     task.add_done_callback(self._pending.discard)
                     yield task
@@ -101,16 +105,24 @@ class SearchDriver:
             "scraped_at": hit.page.fetched_at,
             "in_place": hit.in_place,
         }
-        return ScrapedBusiness(hit.row | sighting, self.state.label, hit.page.url, hit.page.country)
+        return ScrapedBusiness(
+            hit.row | sighting,
+            self.state.label,
+            hit.page.url,
+            hit.page.country,
+            locale=self.search.foreign_locale,
+        )
 
-    async def _reuse(self, listings: list[ScrapedBusiness]) -> set[str]:
-        if not self.search.max_age:
-            return set()
-        needs_page = self.details.needs_page_for_reviews
-        others = [listing for listing in listings if not needs_page(listing, self.search)]
-        return await reuse_details(self.fetcher.run, self.state, others)
+    async def _reuse(self, listings: list[ScrapedBusiness]) -> dict[str, ReusedDetails]:
+        return (
+            await reuse_details(self.fetcher.run, self.state, listings)
+            if self.search.max_age
+            else {}
+        )
 
-    async def _complete(self, listing: ScrapedBusiness, reused: bool) -> list[ScrapedBusiness]:
+    async def _complete(
+        self, listing: ScrapedBusiness, reused: ReusedDetails
+    ) -> list[ScrapedBusiness]:
         *moved, business = await self.details.complete(listing, self.state, reused=reused)
         return [*moved, business] if self._results.settle(listing.id, business.fields) else moved
 

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain
 from urllib.parse import urljoin
 
+from yelpscrape.coverage.filters import LEAVE_IT_OUT
 from yelpscrape.coverage.forecast import Forecast
 from yelpscrape.coverage.journal import PLAN_VERSION, Journal
 from yelpscrape.coverage.memory import SearchMap
@@ -82,7 +83,12 @@ class Listing:
             if query.optional:
                 return nothing
             raise refusal if query.opening else Transient(refusal) from None
-        except Unreadable:
+        except Unreadable as error:
+            if query.opening and query.filters.attributes and status in (400, 401, 403):
+                names = ", ".join(query.filters.attributes)
+                raise UnknownPlace(
+                    f"Yelp refused the filter {names} ({error})", LEAVE_IT_OUT
+                ) from None
             if query.optional and query.offset and status in (400, 404):
                 return nothing
             raise

@@ -31,7 +31,7 @@ from yelpscrape.store.worker import StoreWorker
 from yelpscrape.utils.text import printable
 
 STALE = timedelta(hours=12)
-WHAT_TO_FIND = {"place", "bbox", "within", "searches", "businesses"}
+WHAT_TO_FIND = {"place", "bbox", "within", "url", "searches", "businesses"}
 
 # Makes the job from the arguments, and from the job of the run's earlier attempt.
 JobReader = Callable[[Mapping[str, str], AnyJob | None], AnyJob]
@@ -182,7 +182,8 @@ def _source(settings: BaseSettings, job: AnyJob) -> Source | None:
     if not job.source:
         return None
     kind = SOURCES[job.source]
-    return kind(config.base_url(settings, kind.url_setting))
+    locales = {search.locale for search in job.searches.values()}
+    return kind.for_locales(config.base_url(settings, kind.url_setting), locales)
 
 
 def _check_host(folder: RunFolder, archive: Archive, source: Source) -> None:

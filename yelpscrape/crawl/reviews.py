@@ -1,14 +1,16 @@
 """Fetching a business's reviews: page after page on the web, one call on the API."""
 
 from yelpscrape import signals
+from yelpscrape.crawl.collected import Collected
 from yelpscrape.crawl.excerpts import Excerpts
 from yelpscrape.crawl.fetcher import Answer, Fetcher, incomplete
-from yelpscrape.items import RawFields, ScrapedBusiness
+from yelpscrape.items import Reviewed, ScrapedBusiness
 from yelpscrape.jobs.search import Search
 from yelpscrape.runs.run import SearchState
 from yelpscrape.sources import Source
 from yelpscrape.sources.pages import BusinessDetails
 
+OUT_OF_REACH = "{reviews} in other languages are out of reach; another locale may have them"
 LIGHT_PAGES = "Yelp sent some business pages without review text; their reviews are missing"
 
 
@@ -26,51 +28,53 @@ class Reviews:
         self, business: ScrapedBusiness, state: SearchState, details: Answer[BusinessDetails] | None
     ) -> None:
         """Give the business the reviews that can be had."""
-        if not wants_reviews(business, state.search):
+        search = state.search
+        if not wants_reviews(business, search):
             return
+        found = Collected(self.source, self.fetcher.run.reviews_since(search), search.reviews)
         if per_page := self.source.reviews_per_page:
-            await self._add_pages(business, state, details, per_page)
-            return
-        for answer in await self.excerpts.of(business.id, state):
-            self._keep(business, state.search, answer)
+            is_whole = await self._read_pages(business, state, details, per_page, found)
+        else:
+            is_whole = await self.excerpts.read(business.id, state, found)
+        business.reviews = found.reviews
+        if is_whole and found.at:
+            count = business.fields.get("review_count")
+            business.reviewed = Reviewed(
+                at=found.at,
+                review_count=count if isinstance(count, int) else None,
+                most=search.reviews,
+                since=found.since,
+                locale=search.foreign_locale,
+            )
 
-    async def _add_pages(
+    async def _read_pages(
         self,
         business: ScrapedBusiness,
         state: SearchState,
         page: Answer[BusinessDetails] | None,
         per_page: int,
-    ) -> None:
+        found: Collected,
+    ) -> bool:
+        """Returns whether it got all that was wanted."""
         offset = 0
         while page and page.value.is_whole:
             if page.value.reviews is None:
                 signals.report_note(self.crawler, LIGHT_PAGES)
-                return
-            gained = self._keep(business, state.search, page)
-            total = page.value.review_total
+                return False
+            if elsewhere := page.value.in_other_languages:
+                signals.note_business(self.crawler, business.id, OUT_OF_REACH, elsewhere)
+            gained, total = found.add(page), page.value.review_total
             # A review that was removed may leave the last page empty.
             if not gained and offset + per_page <= total:
                 failure = incomplete(self.fetcher.run, page.url, "it lists no further review")
                 signals.report_failure(self.crawler, failure, state.key)
                 self.fetcher.doubt(page.url)
+                return False
             offset += per_page
-            if len(business.reviews) >= state.search.reviews or not gained or offset >= total:
-                return
-            page = await self._fetch(business, state, offset)
-
-    async def _fetch(
-        self, business: ScrapedBusiness, state: SearchState, offset: int
-    ) -> Answer[BusinessDetails] | None:
-        url = self.source.reviews_url(self.source.reference(business.fields), offset)
-        return await self.fetcher.fetch(url, self.source.read_reviews, state.key)
-
-    def _keep(
-        self, business: ScrapedBusiness, search: Search, answer: Answer[BusinessDetails]
-    ) -> bool:
-        """Whether the answer had any review that was new."""
-        stamp: RawFields = {"source": self.source.name, "scraped_at": answer.at}
-        given = [review | stamp for review in answer.value.reviews or ()]
-        by_id = {str(review["id"]): review for review in business.reviews + given}
-        before = len(business.reviews)
-        business.reviews = list(by_id.values())[: search.reviews]
-        return len(business.reviews) > before
+            if found.has_enough or not gained or offset >= total:
+                return True
+            url = self.source.reviews_url(
+                self.source.reference(business.fields), state.search, offset
+            )
+            page = await self.fetcher.fetch(url, self.source.read_reviews, state.key)
+        return False

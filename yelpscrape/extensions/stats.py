@@ -178,7 +178,7 @@ def _collapses(report: Report, store: Store) -> dict[str, str]:
     causes = {
         search.key: collapse(search, earlier_runs(store, search.key, report))
         for search in report.searches
-        if search.read_all
+        if search.read_all and not search.open_now
     }
     return {key: cause for key, cause in causes.items() if cause}
 

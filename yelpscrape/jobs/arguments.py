@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar, get_args
 
 from yelpscrape.errors import UserError
-from yelpscrape.items import SourceName
+from yelpscrape.items import SourceName, timestamp
 from yelpscrape.places.geometry import Box
 from yelpscrape.utils.text import did_you_mean
 
@@ -21,8 +21,14 @@ METRES = {"m": 1.0, "km": 1_000.0, "mi": 1_609.344, "mile": 1_609.344, "miles": 
 SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 
 
+def check_is_no_search_url(value: str) -> None:
+    if re.search(r"(?i)yelp\.[a-z.]+/search|/search\?.*find_(desc|loc)=", value):
+        raise ValueError("that is a search's address: give it as url=")
+
+
 def text(value: str) -> str:
     value = " ".join(value.split())
+    check_is_no_search_url(value)
     if len(value) > MAX_TEXT or re.search("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", value):
         raise ValueError(f"use plain text of up to {MAX_TEXT} characters")
     return value
@@ -87,6 +93,21 @@ def distance(value: str) -> int:
 def duration(value: str) -> timedelta:
     seconds = 0 if value == "0" else _quantity(value, SECONDS, "12h or 30d")
     return timedelta(seconds=min(seconds, 100 * 365 * SECONDS["d"]))
+
+
+def since(value: str) -> timedelta | datetime:
+    """A time ago, or a date."""
+    if not re.match(r"\d{4}-", value):
+        try:
+            return duration(value)
+        except ValueError:
+            raise ValueError("use a time ago or a date, such as 7d or 2026-12-01") from None
+    moment = datetime.fromisoformat(value)
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+def time_of(since: timedelta | datetime, now: str) -> str:
+    return timestamp(since if isinstance(since, datetime) else datetime.fromisoformat(now) - since)
 
 
 def categories(value: str) -> str:

@@ -56,6 +56,10 @@ def _searches(path: Path, columns: list[str], rows: Rows) -> Iterator[tuple[str,
 
 def read_businesses(given: str) -> list[str]:
     """Aliases and ids, from a comma-separated list, a file with one a line, or a table."""
+    try:
+        arguments.check_is_no_search_url(given[:1_000])
+    except ValueError as error:
+        raise UserError(f"bad businesses {given[:80]!r}: {error}") from None
     path = Path(given).expanduser()
     looks_like_file = "/biz/" not in given and re.search(r"[/\\]|\.(txt|csv|tsv|xlsx)$", given)
     if looks_like_file or (len(given) < 200 and path.is_file()):

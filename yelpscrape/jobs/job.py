@@ -12,12 +12,21 @@ from yelpscrape.items import SourceName
 from yelpscrape.jobs import inputs
 from yelpscrape.jobs.arguments import Options, given_values, parse
 from yelpscrape.jobs.search import Search
+from yelpscrape.jobs.search_url import with_url_expanded
 from yelpscrape.places.shape import Shape
 from yelpscrape.utils.digests import canonical_digest
 
 # These may change from one attempt at a run to the next.
 PER_ATTEMPT = ("run", "offline", "max_requests")
-LOOKUP_ARGUMENTS = {"businesses", "details", "reviews", "source", "browser"}
+LOOKUP_ARGUMENTS = {
+    "businesses",
+    "details",
+    "reviews",
+    "reviews_since",
+    "locale",
+    "source",
+    "browser",
+}
 # Stand in for a search's key, in the jobs that are not searches.
 LOOKUP_KEY, SAVED_KEY = "businesses", "saved"
 
@@ -57,7 +66,7 @@ class SearchJob(Job, tag="search"):
         first_rows: dict[str, str] = {}
         for where, row in (self.rows if "searches" in self.arguments else {"": {}}).items():
             try:
-                search = parse(Search, self.arguments | row)
+                search = parse(Search, with_url_expanded(self.arguments | row))
                 search = replace(search, shape=self.shapes.get(search.within or ""))
                 search.check()
                 key = search.key
@@ -65,7 +74,7 @@ class SearchJob(Job, tag="search"):
                     searches.setdefault(key, search),
                     first_rows.setdefault(key, where),
                 )
-                if replace(same, place=search.place, query=search.query) != search:
+                if replace(same, place=search.place, query=search.query, url=search.url) != search:
                     raise UserError(f"it repeats the search of {first_row} with other options")
             except UserError as error:
                 raise UserError(f"{where}: {error}" if where else str(error)) from None
@@ -79,7 +88,9 @@ class LookupJob(Job, tag="lookup"):
 
     @cached_property
     def searches(self) -> dict[str, Search]:
-        return {LOOKUP_KEY: replace(parse(Search, self.arguments), details=True)}
+        search = replace(parse(Search, self.arguments), details=True)
+        search.check_depth()
+        return {LOOKUP_KEY: search}
 
     def identity(self) -> dict[str, object]:
         return super().identity() | {"businesses": self.businesses}

@@ -4,12 +4,13 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from yelpscrape.errors import UserError
 from yelpscrape.items import SearchLabel
-from yelpscrape.jobs import arguments
+from yelpscrape.jobs import arguments, locales
 from yelpscrape.jobs.arguments import argument, given_values, group
+from yelpscrape.jobs.attributes import attributes
 from yelpscrape.places.geometry import Box
 from yelpscrape.places.names import split_places
 from yelpscrape.places.shape import Shape
@@ -25,6 +26,8 @@ class Filters:
 
     category: str | None = argument(None, arguments.categories)
     price: tuple[int, ...] = argument((), arguments.price_levels)
+    attributes: tuple[str, ...] = argument((), attributes)
+    open_now: bool = argument(False, arguments.flag)
     min_reviews: int = argument(0, arguments.count_from(0))
     min_rating: float = argument(0.0, arguments.rating)
 
@@ -56,7 +59,10 @@ class Search:
     sort: str = argument("recommended", arguments.one_of("recommended", "rating", "review_count"))
     details: bool = argument(False, arguments.flag)
     reviews: int = argument(0, arguments.count_from(0))
+    reviews_since: timedelta | datetime | None = argument(None, arguments.since)
     max_age: timedelta = argument(timedelta(0), arguments.duration)
+    locale: str = argument(locales.DEFAULT, locales.locale)
+    url: str | None = argument(None, str)
     # What the `within` file holds.
     shape: Shape | None = None
 
@@ -114,8 +120,18 @@ class Search:
             if len(places) > 1 or len(places[0].postcodes) > 1:
                 reason = "a radius" if self.radius else "Yelp's own ranking"
                 raise UserError(f"{reason} is for one place: put each on a row of a searches file")
-        if self.max_age and not self.details:
-            raise UserError("max_age reuses details: add details=true")
+        if self.max_age and not (self.details or self.reviews):
+            raise UserError("max_age reuses details or reviews: add details=true")
+        self.check_depth()
+
+    def check_depth(self) -> None:
+        if self.reviews_since is not None and not self.reviews:
+            raise UserError("reviews_since narrows reviews: add reviews=N, the most for a business")
+
+    @property
+    def foreign_locale(self) -> str | None:
+        """None for the default, which addresses and stored data leave unsaid."""
+        return None if self.locale == locales.DEFAULT else self.locale
 
 
 def _words(text: str | None) -> list[str]:

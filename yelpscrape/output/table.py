@@ -39,6 +39,8 @@ AS_TEXT: dict[str, Callable[[Any], str]] = {
     "attributes": lambda attributes: "; ".join(map(_attribute, attributes, attributes.values())),
     "neighborhoods": "; ".join,
     "transactions": "; ".join,
+    "popular_items": "; ".join,
+    "rating_counts": lambda counts: "; ".join(map(str, counts)),
 }
 
 

@@ -56,6 +56,8 @@ def _sighting(item: ScrapedBusiness) -> Sighting:
         listed_as=item.listed_as,
         reused=item.reused,
         moved_to=item.moved_to,
+        reviewed=item.reviewed,
+        locale=item.locale,
         field_times=item.field_times,
         detailed_at=None if item.detailed_at == item.scraped_at else item.detailed_at,
     )

@@ -23,7 +23,8 @@ def categories() -> Json:
     }
 
 
-def business(shop: Shop, *, detailed: bool = False) -> Json:
+def business(shop: Shop, *, detailed: bool = False, locale: str | None = None) -> Json:
+    translated = f" ({locale})" if locale else ""
     latitude, longitude = shop.position or (None, None)
     lines = [*shop.street, "", None, None]
     data: Json = {
@@ -34,7 +35,9 @@ def business(shop: Shop, *, detailed: bool = False) -> Json:
         "is_closed": shop.is_closed,
         "url": f"https://www.yelp.com/biz/{shop.alias}?adjust_creative=CLIENT&utm_source=CLIENT",
         "review_count": shop.review_count,
-        "categories": [{"alias": alias, "title": title} for alias, title in shop.categories],
+        "categories": [
+            {"alias": alias, "title": title + translated} for alias, title in shop.categories
+        ],
         "rating": shop.rating,
         "coordinates": {"latitude": latitude, "longitude": longitude},
         "transactions": ["pickup"],

@@ -57,6 +57,14 @@ class Shop:
     # Where searches find a business that is based far away.
     serves: Point | None = None
     serves_everywhere: bool = False
+    # The queries that find it. None for any.
+    keywords: list[str] | None = None
+    # The filters that it passes, by the API's names, open_now among them.
+    features: list[str] = field(default_factory=list)
+    # The language of its reviews.
+    language: str = "en"
+    # When its last reviews were written, where that matters. The others are older.
+    newest_reviews: list[datetime] = field(default_factory=list)
 
     @property
     def photo(self) -> str:
@@ -171,6 +179,8 @@ def invent_review(shop: Shop, number: int) -> Review:
     rng = random.Random(seed)
     written = datetime(2026, 9, 1, tzinfo=timezone(timedelta(hours=-5)))
     written -= timedelta(minutes=rng.randint(0, 1_000_000))
+    if (newest := number - shop.review_count + len(shop.newest_reviews)) >= 0:
+        written = shop.newest_reviews[newest]
     answered = rng.random() < 0.3
     return Review(
         invent_id(seed),

@@ -1,8 +1,9 @@
 """The practice Yelp: which body answers which request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from yelpscrape.jobs.attributes import ON_THE_WEB
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Area, Box, Circle
 from yelpscrape.practice import api, web
@@ -12,6 +13,7 @@ from yelpscrape.practice.http import Reply, Server, Visit
 from yelpscrape.sources.pages import MAX_RADIUS
 
 KEY = "practice" * 16
+WEB_FILTERS = {on_the_web: name for name, on_the_web in ON_THE_WEB.items()}
 
 
 @dataclass
@@ -22,6 +24,8 @@ class PracticeYelp:
     totals: str = "honest"
     robots: str = "User-agent: *\nAllow: /\n"
     has_reviews: bool = True
+    # Filters, and `date_desc`, that it takes no notice of.
+    ignored: frozenset[str] = frozenset()
     # Old ids and aliases, and the business that each now leads to.
     moved: dict[str, Shop] = field(default_factory=dict)
     # Answers a request in place of the site, or returns None.
@@ -48,7 +52,7 @@ class PracticeYelp:
             case ["search"]:
                 return self._web_search(visit)
             case ["biz", name]:
-                return self._web_business(name, int(visit.query.get("start", 0)))
+                return self._web_business(name, visit)
             case ["v3", *_] if visit.headers.get("Authorization") != f"Bearer {KEY}":
                 given = visit.headers.get("Authorization", "")
                 return api.error(
@@ -59,7 +63,7 @@ class PracticeYelp:
             case ["v3", "businesses", "search"]:
                 return self._api_search(visit)
             case ["v3", "businesses", name, *reviews]:
-                return self._api_business(name, wants_reviews=bool(reviews))
+                return self._api_business(name, visit, wants_reviews=bool(reviews))
         return Reply(b"Not found", 404)
 
     def _finder(self, place: str | None, area: Area | None) -> Finder | None:
@@ -84,6 +88,14 @@ class PracticeYelp:
         asked = set(kinds.split(","))
         if known := {alias for alias, parent in PARENTS.items() if asked & {alias, parent}}:
             shops = [shop for shop in shops if any(alias in known for alias, _ in shop.categories)]
+        get = visit.query.get
+        if query := (get("term") or get("find_desc") or "").casefold():
+            shops = [shop for shop in shops if shop.keywords is None or query in shop.keywords]
+        named = [*get("attributes", "").split(","), *get("attrs", "").split(",")]
+        named += ["open_now"] * ("open_now" in visit.query)
+        filters = {WEB_FILTERS.get(name, name) for name in named if name and "Price" not in name}
+        if filters := filters - self.ignored:
+            shops = [shop for shop in shops if filters <= set(shop.features)]
         return self.arrange(visit, shops)
 
     def _web_search(self, visit: Visit) -> Reply:
@@ -96,7 +108,7 @@ class PracticeYelp:
             finder,
             box,
             get("sortby", "recommended"),
-            get("attrs", "").split(","),
+            [name for name in get("attrs", "").split(",") if "Price" in name],
             get("cflt", ""),
         )
         start, total = int(get("start", 0)), min(len(shops), CAP)
@@ -107,14 +119,17 @@ class PracticeYelp:
             web.search_page(finder.city, shops[start : start + 10], ads, start, total, self.layout)
         )
 
-    def _web_business(self, name: str, start: int) -> Reply:
+    def _web_business(self, name: str, visit: Visit) -> Reply:
         if name in self.moved:
             return Reply(status=301, headers={"Location": f"/biz/{self.moved[name].id}"})
         if not (shop := self._shops.get(name)):
             return Reply(b"Not found", 404)
-        numbers = range(start, min(start + 10, shop.review_count))
-        reviews = [invent_review(shop, n) for n in numbers] if self.has_reviews else None
-        return Reply(web.business_page(shop, reviews))
+        start = int(visit.query.get("start", 0))
+        numbers: Sequence[int] = range(shop.review_count if shop.language == "en" else 0)
+        if visit.query.get("sort_by") in {"date_desc"} - self.ignored:
+            numbers = sorted(numbers, key=lambda n: invent_review(shop, n).written, reverse=True)
+        reviews = [invent_review(shop, n) for n in numbers[start : start + 10]]
+        return Reply(web.business_page(shop, reviews if self.has_reviews else None))
 
     def _api_search(self, visit: Visit) -> Reply:
         get = visit.query.get
@@ -135,20 +150,30 @@ class PracticeYelp:
             visit, finder, circle, sort, get("price", "").split(","), get("categories", "")
         )
         answer = {
-            "businesses": [api.business(shop) for shop in shops[offset : offset + limit]],
+            "businesses": [
+                api.business(shop, locale=get("locale")) for shop in shops[offset : offset + limit]
+            ],
             "total": TOTALS[self.totals](len(shops)),
             "region": {"center": (circle or finder.city).centre._asdict()},
         }
         return Reply.of_json(answer, RateLimit_Remaining="4969.0", RateLimit_DailyLimit="5000")
 
-    def _api_business(self, name: str, *, wants_reviews: bool) -> Reply:
+    def _api_business(self, name: str, visit: Visit, *, wants_reviews: bool) -> Reply:
         if name in self.moved:
             return api.error(301, "BUSINESS_MIGRATED", new_business_id=self.moved[name].id)
         if not (shop := self._shops.get(name)):
             return api.error(404, "BUSINESS_NOT_FOUND")
         if not wants_reviews:
-            return Reply.of_json(api.business(shop, detailed=True))
+            return Reply.of_json(
+                api.business(shop, detailed=True, locale=visit.query.get("locale"))
+            )
         if not self.has_reviews:
             return api.error(404, "NOT_FOUND")
-        excerpts = [api.excerpt(invent_review(shop, n)) for n in range(min(3, shop.review_count))]
-        return Reply.of_json({"reviews": excerpts, "total": shop.review_count})
+        is_its_language = visit.query.get("locale", "en").startswith(shop.language)
+        numbers = range(min(3, shop.review_count) if is_its_language else 0)
+        answer = {
+            "reviews": [api.excerpt(invent_review(shop, n)) for n in numbers],
+            "total": shop.review_count,
+            "possible_languages": [shop.language] if shop.review_count else [],
+        }
+        return Reply.of_json(answer)

@@ -164,9 +164,10 @@ def business_page(shop: Shop, reviews: list[Review] | None) -> bytes:
     if reviews is not None:
         edges = [{"node": {"__ref": f"Review:{review.id}"}} for review in reviews]
         entity['reviews({"first":10,"after":null})'] = {
-            "totalCount": shop.review_count,
+            "totalCount": shop.review_count if shop.language == "en" else 0,
             "edges": edges,
         }
+        entity["reviewCountsByLanguage"] = [{"language": shop.language, "count": shop.review_count}]
         cache |= {f"Review:{review.id}": _review(review) for review in reviews}
     return page(f'<meta name="yelp-biz-id" content="{shop.id}">', None, cache, LAYOUTS[-1])
 

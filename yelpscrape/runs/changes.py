@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from yelpscrape.errors import Outcome
-from yelpscrape.items import FIELDS, SIGHTING_FIELDS, horizon, is_earlier
+from yelpscrape.items import FIELDS, SIGHTING_FIELDS, Category, horizon, is_earlier
 from yelpscrape.jobs.job import LOOKUP_KEY, SAVED_KEY
 from yelpscrape.runs.extent import Extent
 from yelpscrape.runs.history import earlier_runs
@@ -34,8 +34,14 @@ class Change(Struct):
     new: object = None
 
 
-# The url follows the alias, and a photo's address changes with its size and server.
-COMPARED = frozenset(FIELDS) - SIGHTING_FIELDS - {"id", "url", "image_url"}
+# The url follows the alias, and the rating counts the review count. Photos come and go.
+COMPARED = (
+    frozenset(FIELDS) - SIGHTING_FIELDS - {"id", "url", "image_url", "photo_count", "rating_counts"}
+)
+TRANSLATED = frozenset(
+    """name price categories street city state neighborhoods service_area attributes description
+    health_score popular_items""".split()
+)
 # About 50 m: the sources round positions differently.
 SAME_POSITION = 0.0005
 
@@ -43,7 +49,7 @@ SAME_POSITION = 0.0005
 def changes(store: Store, report: Report) -> Iterator[Change]:
     """A business that several of the run's searches found has each change told once."""
     told = set()
-    for search in report.searches:
+    for search in (search for search in report.searches if not search.open_now):
         for change in _changes_in(store, report, search):
             if (key := (change.id, change.kind, change.field)) not in told:
                 told.add(key)
@@ -60,6 +66,7 @@ def has_past(store: Store, report: Report) -> bool:
     return any(
         search.key in (LOOKUP_KEY, SAVED_KEY) or any(_earlier(store, report, search))
         for search in report.searches
+        if not search.open_now
     )
 
 
@@ -153,7 +160,9 @@ def _differences(before: Iterable[Sighting], now: Sighting, limit: str) -> Itera
 def _same(name: str, old: Any, new: Any, then: Sighting, now: Sighting) -> bool:
     """Whether two values differ only in order, or in what their source or depth shows."""
     same_source = then.fields["source"] == now.fields["source"]
-    if name in ("attributes", "service_area") and not (
+    if name in TRANSLATED and then.locale != now.locale:
+        return name != "categories" or _same_aliases(old, new)
+    if name in ("attributes", "service_area", "description") and not (
         same_source and then.detailed == now.detailed
     ):
         return True
@@ -162,7 +171,13 @@ def _same(name: str, old: Any, new: Any, then: Sighting, now: Sighting) -> bool:
         return not same_source and name in ("menu_url", "website", "price")
     if name == "categories":
         return {c["title"] for c in old} == {c["title"] for c in new}
-    if name in ("neighborhoods", "transactions"):
+    if name == "attributes":
+        # An earlier release kept only whether it had an amenity, and not the value.
+        return bool(old.keys() == new.keys()) and all(
+            value == new[key] or (value is True and isinstance(new[key], str))
+            for key, value in old.items()
+        )
+    if name in ("neighborhoods", "transactions", "popular_items"):
         return set(old) == set(new)
     if name in ("latitude", "longitude"):
         return bool(abs(old - new) < SAME_POSITION)
@@ -173,6 +188,11 @@ def _same(name: str, old: Any, new: Any, then: Sighting, now: Sighting) -> bool:
             or (outlined[1] and filled_in(name, new, old) == old)
         )
     return name == "closed_until" and old[:10] == new[:10]
+
+
+def _same_aliases(old: list[Category] | None, new: list[Category] | None) -> bool:
+    one, other = ({category["alias"] for category in each or ()} for each in (old, new))
+    return one == other or None in one | other
 
 
 def _change(

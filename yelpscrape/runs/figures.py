@@ -13,6 +13,7 @@ TOP_CATEGORIES = 10
 class FigureCounter:
     def __init__(self) -> None:
         self.businesses = 0
+        self.mentioned: set[str] = set()
         self._filled: Counter[str] = Counter()
         self._ratings: Counter[float | None] = Counter()
         self._prices: Counter[str | None] = Counter()
@@ -22,6 +23,7 @@ class FigureCounter:
 
     def add(self, record: BusinessRecord) -> None:
         self.businesses += 1
+        self.mentioned.update(record)
         self._filled.update([name for name, value in record.items() if value is not None])
         self._ratings[record.get("rating")] += 1
         self._prices[record.get("price")] += 1

@@ -40,6 +40,8 @@ class ReusedDetails(Struct, omit_defaults=True):
 
     at: str = ""
     fields: RawFields = {}
+    # Whether the store has its reviews already.
+    has_reviews: bool = False
 
 
 class KnownBusiness(Struct):

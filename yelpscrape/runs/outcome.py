@@ -112,6 +112,7 @@ def _search_report(run: Run, state: SearchState, tally: Tally) -> SearchReport:
         source=run.job.source,
         listing_requests=coverage.requests,
         is_repeat=coverage.is_repeat,
+        open_now=state.search.filters.open_now,
         listed_between=state.listed_between,
         area=coverage.area,
         towns=coverage.towns,
@@ -130,6 +131,7 @@ def build_report(run: Run, tally: Tally, traffic: Traffic) -> Report:
     outcome, cause, next_step = verdict(run, tally)
     stored = len({key.partition("/")[2] for key in tally.ledger if "/" in key})
     arguments = {name: printable(value[:1_000]) for name, value in run.job.arguments.items()}
+    mentioned = tally.figures.mentioned
     data_from, data_until = run.archive.time_span()
     return Report(
         format=FORMAT,
@@ -157,6 +159,9 @@ def build_report(run: Run, tally: Tally, traffic: Traffic) -> Report:
         started_at=run.archive.read(notes.STARTED_AT) or run.launch.at,
         attempted_at=run.launch.at,
         finished_at=timestamp(),
+        never_given=[n for n in tally.figures.figures().filled if n not in mentioned]
+        if mentioned
+        else [],
         requests_total=spend.requests_total(run.archive),
         requests_by_month=spend.by_month(run.archive),
         data_from=data_from,

@@ -87,6 +87,7 @@ class SearchReport(Struct, kw_only=True):
     listing_requests: int | None = None
     # Whether it started from an earlier run's map.
     is_repeat: bool = False
+    open_now: bool = False
     # When its first and last pages were fetched.
     listed_between: tuple[str, str] | None = None
 
@@ -129,6 +130,8 @@ class Report(Struct, kw_only=True):
     attempted_at: str
     finished_at: str | None
     version: str
+    # The fields that no response mentioned, so that their nulls mean unknown.
+    never_given: list[str] = []
     # Over all attempts.
     requests_total: int | None = None
     requests_by_month: dict[str, int] = {}

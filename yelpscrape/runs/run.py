@@ -4,13 +4,16 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from yelpscrape.coverage.outcome import Coverage
 from yelpscrape.errors import Outcome, Problem, StopReason, StoreError, UserError
 from yelpscrape.items import SearchLabel, timestamp
+from yelpscrape.jobs.arguments import time_of
 from yelpscrape.jobs.job import AnyJob
 from yelpscrape.jobs.search import Search
+from yelpscrape.runs import notes
 from yelpscrape.runs.archive import Archive
 from yelpscrape.runs.folder import RunFolder
 from yelpscrape.sources import Source
@@ -91,6 +94,17 @@ class Run:
     archive: Archive
     store: StoreWorker
     stop: StopSwitch = field(default_factory=StopSwitch)
+
+    @cached_property
+    def started_at(self) -> str:
+        """That of its first attempt."""
+        return self.archive.read(notes.STARTED_AT) or self.launch.at
+
+    def reviews_since(self, search: Search) -> str:
+        """Fixed by the run's start, so that a resume asks for the same. "" for all reviews."""
+        return (
+            "" if search.reviews_since is None else time_of(search.reviews_since, self.started_at)
+        )
 
     def stop_for(self, error: UserError) -> None:
         self.stop.request(StopReason(Outcome.INTERRUPTED, str(error), error.next_step or ""))

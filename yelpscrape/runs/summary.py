@@ -34,6 +34,8 @@ def summary(report: Report, most: int | None = 3) -> str:
         lines.append(
             "  Bad values dropped: " + ", ".join(f"{n} {name}" for name, n in dropped.items())
         )
+    if report.never_given:
+        lines.append(f"  Never given, so null means unknown: {', '.join(report.never_given)}")
     lines += [f"  Note: {note}" for note in report.notes]
     if report.scraped:
         lost = report.scraped - report.businesses

@@ -27,7 +27,7 @@ class Tally:
     failures: list[Failure] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    noted_businesses: dict[str, set[str]] = field(default_factory=dict)
+    noted_businesses: dict[str, dict[str, int]] = field(default_factory=dict)
     figures: FigureCounter = field(default_factory=FigureCounter)
     # A checksum of each record that is durably stored.
     ledger: dict[str, str] = field(default_factory=dict)
@@ -47,13 +47,16 @@ class Tally:
         if text not in self.notes:
             self.notes.append(text)
 
-    def note_business(self, text: str, business_id: str) -> None:
-        self.noted_businesses.setdefault(text, set()).add(business_id)
+    def note_business(self, text: str, business_id: str, reviews: int) -> None:
+        self.noted_businesses.setdefault(text, {})[business_id] = reviews
 
     @property
     def all_notes(self) -> list[str]:
-        noted = sorted(self.noted_businesses.items())
-        return self.notes + [f"for {counted(len(ids), 'business')}, {text}" for text, ids in noted]
+        notes = list(self.notes)
+        for text, reviews in sorted(self.noted_businesses.items()):
+            said = text.format(reviews=counted(sum(reviews.values()), "review"))
+            notes.append(f"for {counted(len(reviews), 'business')}, {said}")
+        return notes
 
     def add_businesses(self, businesses: list[ValidBusiness]) -> None:
         for business in businesses:

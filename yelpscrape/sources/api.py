@@ -30,6 +30,7 @@ from yelpscrape.sources.reading import (
     row_id,
     week,
     without_blanks,
+    year,
 )
 
 PAGE_SIZE = 50
@@ -61,10 +62,13 @@ class ApiSource(Source):
         if isinstance(query.area, Circle):
             where = query.area._asdict()
         parameters = {
-            "term": search.query,
+            "term": None if query.without_query else search.query,
             "categories": query.filters.category,
             **where,
             "price": ",".join(map(str, query.filters.price)),
+            "attributes": ",".join(query.filters.attributes),
+            "open_now": "true" if query.filters.open_now else None,
+            "locale": search.foreign_locale,
             "sort_by": "best_match" if query.sort == "recommended" else query.sort,
             "limit": min(PAGE_SIZE, CAP - query.offset),
             "offset": query.offset,
@@ -75,11 +79,15 @@ class ApiSource(Source):
     def reference(self, business: RawFields) -> str:
         return str(business["id"])
 
-    def business_url(self, reference: str) -> str:
-        return f"{self.base}/v3/businesses/{quote(reference, safe='')}"
+    def business_url(self, reference: str, search: Search) -> str:
+        return self._url(quote(reference, safe=""), search)
 
-    def reviews_url(self, reference: str, offset: int) -> str:
-        return f"{self.business_url(reference)}/reviews"
+    def reviews_url(self, reference: str, search: Search, offset: int = 0) -> str:
+        return self._url(f"{quote(reference, safe='')}/reviews", search)
+
+    def _url(self, path: str, search: Search) -> str:
+        locale = f"?locale={search.locale}" if search.foreign_locale else ""
+        return f"{self.base}/v3/businesses/{path}{locale}"
 
     def categories_url(self) -> str:
         return f"{self.base}/v3/categories"
@@ -98,6 +106,10 @@ class ApiSource(Source):
             )
         if status in (401, 403) and urlsplit(url).path.endswith("/reviews"):
             # It may be the plan. crawl/reviews.py finds out.
+            return None
+        is_about_the_key = status == 401 and code != "UNAUTHORIZED_ACCESS_TOKEN"
+        if status in (401, 403) and "&attributes=" in url and not is_about_the_key:
+            # The filter is above the plan, which refuses only its own search.
             return None
         if status == 401 or error.get("field") == "Authorization" or "Bearer" in str(error):
             # Only the code is quoted: this body can echo the key.
@@ -195,7 +207,7 @@ def read_row(data: Json) -> RawFields:
             "categories": optional(_categories, get("categories")),
             "phone": get("phone") or None,
             "website": attributes.pop("business_url", None) or None,
-            "menu_url": attributes.pop("menu_url", None) or None,
+            "menu_url": attributes.pop("menu_url", None) or get("yelp_menu_url") or None,
             "image_url": get("image_url") or None,
             "street": join_lines(map(address.get, ("address1", "address2", "address3"))),
             "city": address.get("city") or None,
@@ -210,6 +222,9 @@ def read_row(data: Json) -> RawFields:
             "is_closed": get("is_closed"),
             "closed_until": optional(reopening, closed_until),
             "is_claimed": get("is_claimed"),
+            "photo_count": get("photo_count"),
+            "year_established": optional(year, attributes.get("about_this_biz_year_established")),
+            "description": attributes.get("about_this_biz_specialties") or None,
         }
     )
     if "business_temp_closed" in (get("attributes") or ()):

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from yelpscrape.errors import StopReason
 from yelpscrape.items import RawFields, SourceName
-from yelpscrape.jobs.search import Search
+from yelpscrape.jobs.search import Filters, Search
 from yelpscrape.sources.pages import BusinessDetails, Moved, Page, PageQuery
 
 
@@ -38,6 +38,14 @@ class Source(ABC):
     def __init__(self, base: str = "") -> None:
         self.base = base.rstrip("/")
 
+    @classmethod
+    def for_locales(cls, base: str, locales: set[str]) -> Self:
+        """Raises UserError if one run can't have them all."""
+        return cls(base)
+
+    def check_filters(self, filters: Filters) -> None:  # noqa: B027
+        """Raises UserError for one that it does not have."""
+
     @abstractmethod
     def search_url(self, search: Search, query: PageQuery) -> str: ...
 
@@ -46,10 +54,10 @@ class Source(ABC):
         """The id or alias by which the business is best asked for."""
 
     @abstractmethod
-    def business_url(self, reference: str) -> str: ...
+    def business_url(self, reference: str, search: Search) -> str: ...
 
     @abstractmethod
-    def reviews_url(self, reference: str, offset: int) -> str: ...
+    def reviews_url(self, reference: str, search: Search, offset: int = 0) -> str: ...
 
     @abstractmethod
     def refusal(

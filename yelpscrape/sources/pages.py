@@ -29,6 +29,8 @@ class PageQuery(NamedTuple):
     # Asked only in case: a page past the total, or a name whose ground is known already. Yelp's
     # refusal then counts as a page with no results.
     optional: bool = False
+    # For a control search, of whatever businesses are there.
+    without_query: bool = False
 
 
 @dataclass
@@ -86,6 +88,7 @@ class BusinessDetails:
     review_total: int = 0
     # Those in which it has reviews, where the answer says.
     languages: tuple[str, ...] = ()
+    in_other_languages: int = 0
     # False for a page that has only its summary for search engines.
     is_whole: bool = True
 

@@ -119,6 +119,10 @@ def reopening(value: Any) -> Any:
     return value or None
 
 
+def year(value: Any) -> int | None:
+    return int(value) if value else None
+
+
 def optional(read: Callable[[Any], Any], data: Any) -> Any:
     """Read an optional field. One of an unknown shape is left for validation to drop and count."""
     try:

@@ -12,7 +12,7 @@ OWN_KEYS = {
     "businesses": (
         *FIELDS,
         *("moved_to", "first_seen", "last_seen", "searches", "location", "details", "said", "kept"),
-        "ahead_until",
+        *("ahead_until", "reviewed"),
     ),
     "reviews": (*REVIEW_FIELDS, "source", "scraped_at"),
 }

@@ -21,15 +21,16 @@ TimedValues = dict[str, tuple[str, object]]
 OUTLINE = "~"
 
 
-def identity(listing: Mapping[str, object]) -> str:
+def identity(listing: Mapping[str, object], locale: str | None = None) -> str:
     """What must be unchanged in a listing for its details to be reused."""
-    return digest([listing.get(name) for name in ("name", "alias", "street")])
+    return digest([listing.get(name) for name in ("name", "alias", "street")]) + (locale or "")
 
 
 def merge(current: Document | None, *sightings: Sighting) -> Document:
     current = current or {}
     timed = field_times_in(current)
     details = dict(current.get("details") or {})
+    reviewed = dict(current.get("reviewed") or {})
     searches = {search["key"]: search for search in current.get("searches") or ()}
     seen = [current[key] for key in ("first_seen", "last_seen") if key in current]
     for sighting in sightings:
@@ -40,6 +41,8 @@ def merge(current: Document | None, *sightings: Sighting) -> Document:
         source = sighting.fields["source"]
         if sighting.detailed and sighting.details_time >= details.get(source, {}).get("at", ""):
             details[source] = {"at": sighting.details_time, "listed_as": sighting.listed_as}
+        if sighting.reviewed and sighting.reviewed["at"] >= reviewed.get(source, {}).get("at", ""):
+            reviewed[source] = sighting.reviewed
         searches.setdefault(sighting.search["key"], sighting.search)
         seen.append(sighting.fields["scraped_at"])
     return _document(
@@ -51,6 +54,7 @@ def merge(current: Document | None, *sightings: Sighting) -> Document:
             "last_seen": max(seen),
             "searches": [searches[key] for key in sorted(searches)],
             "details": dict(sorted(details.items())),
+            "reviewed": dict(sorted(reviewed.items())) or None,
         },
         timed,
     )
@@ -66,7 +70,9 @@ def pulled_back(current: Document, horizon: str, to: str) -> Document:
     details = {source: d | {"at": possible(d["at"])} for source, d in current["details"].items()}
     seen = {key: possible(current[key]) for key in ("first_seen", "last_seen")}
     ahead = max(current["last_seen"], current.get("ahead_until") or "")
-    return _document(current | seen | {"details": details, "ahead_until": ahead}, timed)
+    return _document(
+        current | seen | {"details": details, "ahead_until": ahead, "reviewed": None}, timed
+    )
 
 
 def _timed_values(sighting: Sighting) -> TimedValues:
@@ -88,7 +94,8 @@ def forget(current: Document, before: str) -> Document:
     """The record without whatever was last given before this time."""
     timed = {name: value for name, value in field_times_in(current).items() if value[0] >= before}
     details = {source: d for source, d in current["details"].items() if d["at"] >= before}
-    return _document({**current, "details": details}, timed)
+    reviewed = {s: r for s, r in (current.get("reviewed") or {}).items() if r["at"] >= before}
+    return _document({**current, "details": details, "reviewed": reviewed or None}, timed)
 
 
 def field_times_in(document: Document) -> TimedValues:

@@ -6,7 +6,7 @@ from typing import get_type_hints
 import msgspec
 from msgspec import Struct
 
-from yelpscrape.items import BusinessRecord, SourceName, StoredReview
+from yelpscrape.items import BusinessRecord, Reviewed, SourceName, StoredReview
 from yelpscrape.store.driver import Document
 
 
@@ -27,6 +27,7 @@ class _Business(Struct, kw_only=True):
     said: list[tuple[datetime, str]]
     kept: dict[str, object]
     moved_to: str | None
+    reviewed: dict[SourceName, Reviewed] | None = None
 
 
 class _Sighting(Struct):

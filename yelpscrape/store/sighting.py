@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from yelpscrape.items import BusinessRecord, SearchLabel, StoredReview
+from yelpscrape.items import BusinessRecord, Reviewed, SearchLabel, StoredReview
 from yelpscrape.sources import SOURCES
 
 if TYPE_CHECKING:
@@ -27,6 +27,9 @@ class Sighting(Struct, omit_defaults=True):
     field_times: dict[str, str] = {}
     # Only where the details are older than `scraped_at`.
     detailed_at: str | None = None
+    reviewed: Reviewed | None = None
+    # None for en_US.
+    locale: str | None = None
 
     @property
     def details_time(self) -> str:

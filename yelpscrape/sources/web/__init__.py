@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from math import ceil, floor
+from typing import Self
 from urllib.parse import quote, urlencode
 
-from yelpscrape.errors import Outcome, StopReason, Unreadable
+from yelpscrape.errors import Outcome, StopReason, Unreadable, UserError
 from yelpscrape.items import RawFields
-from yelpscrape.jobs.search import Search
+from yelpscrape.jobs.attributes import ON_THE_WEB, OPEN_NOW_ON_THE_WEB
+from yelpscrape.jobs.locales import DEFAULT, HOSTS
+from yelpscrape.jobs.search import Filters, Search
 from yelpscrape.sources.base import Source
+from yelpscrape.sources.categories import needs_the_list
 from yelpscrape.sources.pages import BusinessDetails, Page, PageQuery
 from yelpscrape.sources.reading import reader
 from yelpscrape.sources.web import business, embedded, search
@@ -44,13 +48,27 @@ class WebSource(Source):
     has_whole_reviews = True
     listing_outlines, details_outlines = ("street", "categories"), ()
 
+    @classmethod
+    def for_locales(cls, base: str, locales: set[str]) -> Self:
+        if len(locales) > 1:
+            raise UserError("each locale has a site of its own, so a run on the web takes only one")
+        # An address that the user set stands, whatever the locale.
+        is_yelps = base.rstrip("/") == f"https://{HOSTS[DEFAULT]}"
+        return cls(f"https://{HOSTS[min(locales)]}" if is_yelps else base)
+
+    def check_filters(self, filters: Filters) -> None:
+        for name in (name for name in filters.attributes if name not in ON_THE_WEB):
+            raise UserError(f"the filter {name} is only on the API: set YELP_API_KEY")
+        if filters.category and needs_the_list(filters.category):
+            raise UserError(f"category={filters.category} needs the API's list: here, use aliases")
+
     def search_url(self, search: Search, query: PageQuery) -> str:
         parameters = {
             "find_desc": search.query,
             "cflt": query.filters.category,
             "find_loc": query.place or search.place,
             "l": query.area and _box_filter(*query.area.bounds),
-            "attrs": ",".join(f"RestaurantsPriceRange2.{level}" for level in query.filters.price),
+            "attrs": ",".join(_filters(query.filters)),
             "sortby": query.sort != "recommended" and query.sort,
         }
         given = {name: value for name, value in parameters.items() if value}
@@ -61,11 +79,13 @@ class WebSource(Source):
         alias = business.get("alias")
         return alias if isinstance(alias, str) and alias.isprintable() else str(business["id"])
 
-    def business_url(self, reference: str) -> str:
-        return f"{self.base}/biz/{quote(reference, safe='')}"
+    def business_url(self, reference: str, search: Search) -> str:
+        return self.reviews_url(reference, search)
 
-    def reviews_url(self, reference: str, offset: int) -> str:
-        return f"{self.business_url(reference)}?start={offset}"
+    def reviews_url(self, reference: str, search: Search, offset: int = 0) -> str:
+        given = {"start": offset, "sort_by": search.reviews_since is not None and "date_desc"}
+        query = urlencode({name: value for name, value in given.items() if value})
+        return f"{self.base}/biz/{quote(reference, safe='')}{'?' * bool(query)}{query}"
 
     def refusal(
         self, url: str, status: int, headers: Mapping[str, str], body: bytes
@@ -107,6 +127,14 @@ def _document(status: int, body: bytes) -> bytes:
     if status != 200:
         raise Unreadable("")
     return body
+
+
+def _filters(filters: Filters) -> list[str]:
+    return [
+        *(f"RestaurantsPriceRange2.{level}" for level in filters.price),
+        *(ON_THE_WEB[name] for name in filters.attributes),
+        *([OPEN_NOW_ON_THE_WEB] if filters.open_now else []),
+    ]
 
 
 def _box_filter(west: float, south: float, east: float, north: float) -> str:

@@ -17,6 +17,7 @@ from yelpscrape.sources.reading import (
     reopening,
     week,
     without_blanks,
+    year,
 )
 from yelpscrape.sources.web.embedded import Apollo, attribute, linked_data, tags, unescaped
 
@@ -27,6 +28,12 @@ ERASABLE = {
     "website": "externalResources",
     "menu_url": "externalResources",
 }
+# The amenities whose text is their value, such as "Moderate noise".
+HAVE_VALUES = frozenset(
+    """Alcohol Ambience BusinessParking GoodForMeal Music NoiseLevel RestaurantsAttire WiFi
+    alcohol_options best_nights large_parties_gratuity num_vegetarian_options tips wifi_options
+    """.split()
+)
 
 
 def page_id(body: bytes) -> str | None:
@@ -44,13 +51,16 @@ def read(body: bytes, *, with_reviews: bool = True) -> BusinessDetails:
     if not cache.get(entity, "name"):
         return BusinessDetails({"id": business_id, **_from_linked_data(body)}, is_whole=False)
     fields: RawFields = {"id": business_id, **from_entity(cache, entity)}
+    fields |= _about(cache, entity)
     if "hours" in fields:
         fields = {name: None for name, key in ERASABLE.items() if key in entity} | fields
     for listed in cache.variants(entity, "reviews") if with_reviews else ():
         if dig(listed, "totalCount") is not None:
             nodes = [cache.get(edge, "node") for edge in capped_rows(listed.get("edges") or [])]
             reviews = [_review(cache, node) for node in nodes]
-            return BusinessDetails(fields, reviews, int(listed["totalCount"]))
+            total = int(listed["totalCount"])
+            elsewhere = max(_by_language(cache, entity) - total, 0)
+            return BusinessDetails(fields, reviews, total, in_other_languages=elsewhere)
     return BusinessDetails(fields)
 
 
@@ -95,6 +105,39 @@ def from_entity(cache: Apollo, entity: Json) -> RawFields:
     return fields
 
 
+def _about(cache: Apollo, entity: Json) -> RawFields:
+    """What only the business's own page has."""
+    get = cache.get
+    return without_blanks(
+        {
+            "rating_counts": get(entity, "reviewCountsByRating"),
+            "photo_count": get(entity, "media", "orderedMediaItems", "totalCount"),
+            "year_established": optional(year, get(entity, "history", "yearEstablished")),
+            "is_chain": get(entity, "isMultiloc"),
+            "description": get(entity, "summary", "text") or get(entity, "specialties") or None,
+            "health_score": get(dig(get(entity, "healthInspections"), 0), "formattedScore"),
+            "popular_items": optional(_popular_items, cache),
+        }
+    )
+
+
+def _popular_items(cache: Apollo) -> list[str] | None:
+    for popular in cache.variants(cache.entity("ROOT_QUERY"), "popularX"):
+        for carousel in cache.variants(popular, "carousel"):
+            if cache.get(carousel, "title"):
+                items = cache.get(carousel, "entities") or ()
+                return [name for item in items if (name := cache.get(item, "displayName"))] or None
+    return None
+
+
+def _by_language(cache: Apollo, entity: Json) -> int:
+    """How many reviews it has in all languages."""
+    counts = (
+        cache.get(each, "count") for each in cache.get(entity, "reviewCountsByLanguage") or ()
+    )
+    return sum(count for count in counts if isinstance(count, int))
+
+
 def real_site(url: Any) -> Any:
     """Where a link leads, without Yelp's redirect."""
     if isinstance(url, str) and "/biz_redir?" in url:
@@ -130,9 +173,10 @@ def _hours(cache: Apollo, hours: Json | None) -> list[Span] | None:
 
 
 def _attributes(cache: Apollo, entity: Json) -> Json | None:
-    # An inactive amenity keeps its positive wording, so only the flag is kept.
+    # An inactive amenity keeps its positive wording, so its text says nothing.
     return {
         amenity["alias"]: amenity["isActive"]
+        and ((amenity["alias"] in HAVE_VALUES and amenity.get("displayText")) or True)
         for group in cache.get(entity, "organizedProperties") or ()
         for amenity in map(cache.follow, cache.get(group, "properties") or ())
         if amenity.get("isActive") is not None

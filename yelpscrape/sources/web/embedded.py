@@ -10,13 +10,13 @@ import msgspec
 
 from yelpscrape.sources.reading import Json, load_json
 
-APOLLO, HYPERNOVA, ASSIGNED = CARRIERS = (
+APOLLO, HYPERNOVA, ASSIGNED, ASSIGNED_APOLLO = CARRIERS = (
     b"data-apollo-state",
     b"data-hypernova-key",
     b"window.yelp.react_root_props",
+    b"window.yelp.react_apollo_state",
 )
 LONGEST_TAG = 1_000
-_ASSIGNMENT = re.compile(re.escape(ASSIGNED) + rb"\s{0,99}=\s{0,99}(?=\{)")
 _ANY_ENTITY = re.compile(rb"&[#\w]{1,32};")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
 
@@ -49,7 +49,11 @@ def scripts(body: bytes, mark: bytes, also: bytes = b"") -> Iterator[bytes]:
 def props(body: bytes) -> Any:
     for script in scripts(body, HYPERNOVA, b"Gondola"):
         return load_json(script.replace(b"&gt;", b">").replace(b"&amp;", b"&"))
-    if assignment := _ASSIGNMENT.search(body):
+    return _assigned(body, ASSIGNED)
+
+
+def _assigned(body: bytes, name: bytes) -> Any:
+    if assignment := re.search(re.escape(name) + rb"\s{0,99}=\s{0,99}(?=\{)", body):
         script = body[assignment.end() : body.index(b"</script", assignment.end())]
         # More statements may follow, and only this decoder stops at the end of a value.
         return json.JSONDecoder().raw_decode(script.decode())[0]
@@ -78,7 +82,7 @@ class Apollo:
         script = script.replace(b"&quot;", b'"').replace(b"&#x2F;", b"/")
         script = _ANY_ENTITY.sub(lambda entity: html.unescape(entity[0].decode()).encode(), script)
         self._raw: dict[str, msgspec.Raw] = load_json(script, dict[str, msgspec.Raw])
-        self._decoded: Json = {}
+        self._decoded: Json = {} if self._raw else _assigned(body, ASSIGNED_APOLLO) or {}
 
     def entity(self, key: str) -> Any:
         if key not in self._decoded:
