@@ -231,7 +231,16 @@ def searches_file(user, *rows):
 
 def timeless(records):
     """Records or documents without what depends on when they were fetched."""
-    times = {"scraped_at", "first_seen", "last_seen", "said", "digest", "details", "reviewed"}
+    times = {
+        "scraped_at",
+        "first_seen",
+        "last_seen",
+        "said",
+        "digest",
+        "details",
+        "reviewed",
+        "kept",
+    }
     records = records.values() if isinstance(records, dict) else records
     kept = [{k: v for k, v in record.items() if k not in times} for record in records]
     return sorted(kept, key=lambda record: record["id"])

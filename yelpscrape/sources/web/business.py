@@ -114,7 +114,7 @@ def _about(cache: Apollo, entity: Json) -> RawFields:
             "photo_count": get(entity, "media", "orderedMediaItems", "totalCount"),
             "year_established": optional(year, get(entity, "history", "yearEstablished")),
             "is_chain": get(entity, "isMultiloc"),
-            "description": get(entity, "summary", "text") or get(entity, "specialties") or None,
+            "description": get(entity, "specialties") or get(entity, "summary", "text") or None,
             "health_score": get(dig(get(entity, "healthInspections"), 0), "formattedScore"),
             "popular_items": optional(_popular_items, cache),
         }
