@@ -26,7 +26,7 @@ class Command(ProjectCommand):
 
     def act(self, argument: str, options: argparse.Namespace) -> None:
         from yelpscrape.output.export import export
-        from yelpscrape.store.selection import Selection
+        from yelpscrape.output.selection import Selection
 
         if options.run:
             self.stored_run(options.run)

@@ -11,9 +11,9 @@ class Command(ProjectCommand):
 
     def act(self, argument: str | None, options: argparse.Namespace) -> None:
         from yelpscrape.output.html import render
+        from yelpscrape.output.selection import Selection
         from yelpscrape.runs.changes import sorted_changes
         from yelpscrape.runs.folder import RunFolder
-        from yelpscrape.store.selection import Selection
         from yelpscrape.utils.files import whole_file
 
         report = self.stored_run(argument)

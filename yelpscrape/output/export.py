@@ -6,7 +6,7 @@ from pathlib import Path
 from yelpscrape.errors import UserError
 from yelpscrape.items import REVIEW_FIELDS
 from yelpscrape.output import exporters
-from yelpscrape.store.selection import Selection
+from yelpscrape.output.selection import Selection
 from yelpscrape.utils.files import whole_file
 
 FORMATS: dict[str, Callable[..., exporters.Exporter]] = {
