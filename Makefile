@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CONDA_CREATE := $$(command -v micromamba || command -v mamba || command -v conda) create --yes --quiet \
+	--override-channels --channel conda-forge
 export PATH := $(CURDIR)/.tools/mongodb/bin:$(PATH)
 
 .PHONY: demo demo-newest test test-deploy lint tools
@@ -9,8 +11,7 @@ demo: .venv/installed
 
 demo-newest:
 	rm -rf .tools/python
-	$$(command -v micromamba || command -v mamba || command -v conda) create --yes --quiet \
-		--prefix $(CURDIR)/.tools/python --override-channels --channel conda-forge python pip
+	$(CONDA_CREATE) --prefix $(CURDIR)/.tools/python python pip
 	.tools/python/bin/python --version
 	.tools/python/bin/python -m pip install --quiet .
 	cd .tools/python && bin/yelpscrape demo
@@ -21,12 +22,16 @@ test: .venv/installed tools
 test-deploy: .venv/installed tools .venv-scrapyd/installed .venv-airflow/installed .venv-prefect/installed
 	$(BIN)/pytest -n 2 --dist loadfile -m deploy
 
-lint: .venv/installed
+lint: .venv/installed .tools/biome
 	$(BIN)/pip install --quiet -e ".[lint]"
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	.tools/biome/bin/biome check --error-on-warnings
+
+.tools/biome:
+	$(CONDA_CREATE) --prefix $(CURDIR)/$@ biome=2.4
 
 tools: .venv/installed
 	@sh tests/get-tools.sh

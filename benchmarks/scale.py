@@ -1,6 +1,6 @@
 """Time and memory as the data grows: `python -m benchmarks.scale [part ...]`.
 
-The parts are start_up, crawl, features, commands, weeks and report.
+The parts are start_up, crawl, features, commands, weeks, period and report.
 """
 
 import statistics
@@ -15,10 +15,13 @@ from benchmarks.common import measure, table, workspaces
 from tests.harness import FAST, SCRAPY
 from yelpscrape import launch
 from yelpscrape.crawl.browser import find_chromium
+from yelpscrape.items import timestamp
 from yelpscrape.practice import web
 from yelpscrape.practice.city import invent_city
 from yelpscrape.practice.http import Reply
 from yelpscrape.practice.site import PracticeYelp
+from yelpscrape.runs.history import save_report, stored_report
+from yelpscrape.store.store import batches
 
 STORES = ("SQLite", "MongoDB")
 
@@ -59,7 +62,9 @@ def commands(fresh):
                 measure(crawl_box(user, server, city, run=run, query=query))
         with PracticeYelp([invent_city(100, seed=3)]).serve() as server:
             user.crawl(server, source="api", query="few")
-    exports = [f"export out.{kind}" for kind in ("xlsx", "csv", "json", "jsonl", "geojson")]
+    exports = [
+        f"export out.{kind}" for kind in ("xlsx", "csv", "json", "jsonl", "geojson", "parquet")
+    ]
     lines = ["runs", "runs new", f"history --id={big.shops[0].id}", "changes new", "verify new"]
     lines += ["report new", "export out.csv --query few", *exports]
     lines += ["crawl yelp -a run=new -a offline=true", "prune --older-than 30d --records"]
@@ -145,6 +150,42 @@ def weeks(fresh):
     table(["2,000 businesses", "Run 1", "Run 2", "Runs 50 to 54"], map(row, STORES))
 
 
+def period(fresh):
+    """Twenty runs of 100,000 take long to crawl, so the later ones are copies of the first."""
+
+    def row(store):
+        user, city = fresh(store), invent_city(100_000, seed=4)
+        with PracticeYelp([city]).serve() as server:
+            measure(crawl_box(user, server, city, run="run-0"))
+        report, sightings = stored_report(user.store, "run-0"), user.stored("sightings")
+        for number in range(1, 20):
+            report.run, report.started_at = f"run-{number}", timestamp()
+            for batch in batches(enumerate(sightings.values()), 5_000):
+                user.store.driver.put(
+                    "sightings", [copied(report, number, *each) for each in batch]
+                )
+            save_report(user.store, report)
+        lines = ["changes --since 30d --json", f"export {user.folder / 'out.xlsx'}"]
+        return [store, *(shown(*measure(user.start(*line.split()))) for line in lines)]
+
+    def copied(report, number, position, sighting):
+        seen = sighting["seen"].replace(sighting["scraped_at"], report.started_at)
+        if position % 50 == 0:
+            seen = seen.replace('"review_count":', f'"review_count":{number}')
+        key = sighting["_id"].replace("run-0", report.run)
+        return sighting | {
+            "_id": key,
+            "run": report.run,
+            "scraped_at": report.started_at,
+            "seen": seen,
+        }
+
+    table(
+        ["100,000 businesses, 20 runs", "`changes --since`, 2% changed", "XLSX export"],
+        map(row, STORES),
+    )
+
+
 def report(fresh):
     user, city = fresh("SQLite"), invent_city(50_000, seed=6)
     with PracticeYelp([city]).serve() as server:
@@ -156,7 +197,9 @@ def report(fresh):
             "Open": lambda: page.goto(f"file://{path}"),
             "First search": lambda: page.fill("#search", "otter"),
             "Next search": lambda: page.fill("#search", "e"),
-            "Sort by name": lambda: page.click("th >> text=Name"),
+            "Filter": lambda: page.fill("#rating", "4"),
+            "Zoom": lambda: page.press("#map", "+"),
+            "Sort by name": lambda: page.click("#headings >> text=Name"),
         }
         times = []
         for step in steps.values():
@@ -168,7 +211,9 @@ def report(fresh):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start_up, crawl, features, commands, weeks, report)}
+    parts = {
+        part.__name__: part for part in (start_up, crawl, features, commands, weeks, period, report)
+    }
     with workspaces() as fresh:
         for name in sys.argv[1:] or parts:
             parts[name](fresh)

@@ -203,8 +203,12 @@ class Workspace:
 
 
 SHIFTED_CLOCK = """
-import datetime
-class Shifted(datetime.datetime):
+import datetime, msgspec
+real = datetime.datetime
+class AnyDatetime(type):
+    def __instancecheck__(cls, value):
+        return isinstance(value, real)
+class Shifted(real, metaclass=AnyDatetime):
     @classmethod
     def now(cls, tz=None):
         return super().now(tz) + datetime.timedelta(seconds={seconds})

@@ -45,7 +45,7 @@ class ProjectCommand(ScrapyCommand):
         from yelpscrape import config
         from yelpscrape.utils.redaction import scrub
 
-        if unknown := [word for word in args if word.startswith("-")]:
+        if unknown := [word for word in args if word.startswith("-") and word != "-"]:
             raise UsageError(f"unknown option {printable(unknown[0])}")
         if not self.fewest_arguments <= len(args) <= self.most_arguments:
             raise UsageError(f"give {self.syntax()}")
@@ -111,7 +111,8 @@ def print_json(value: object) -> None:
 
     import msgspec
 
-    print(json.dumps(msgspec.to_builtins(value), indent=2))
+    # ASCII, so that it is safe in any terminal and encoding.
+    print(msgspec.json.format(json.dumps(msgspec.to_builtins(value))))
 
 
 def print_table(rows: list[list[object]]) -> None:

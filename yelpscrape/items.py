@@ -144,6 +144,7 @@ class ScrapedBusiness:
     moved_to: str | None = None
     # The search has passed it on already. This only renews its current record in the store.
     is_repeat: bool = False
+    is_for_feed: bool = True
 
     @property
     def id(self) -> str:

@@ -34,6 +34,6 @@ FEED_MODE = "append"
 # Scrapy checks the format of `-O` before it loads a spider, so the formats that it lacks are here.
 FEED_EXPORTERS = {
     "geojson": "yelpscrape.output.exporters.GeoJsonExporter",
-    "xlsx": "yelpscrape.output.exporters.XlsxExporter",
+    "xlsx": "yelpscrape.output.xlsx.XlsxExporter",
 }
 LOG_LEVEL = "INFO"

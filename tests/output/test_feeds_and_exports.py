@@ -48,7 +48,8 @@ def test_every_format_keeps_its_values(any_user, awkward):
 
     records = json.loads((folder / "out.json").read_bytes())
     assert sorted(record["name"] for record in records) == sorted(NAMES)
-    assert records == sorted(json.loads((folder / "feed.json").read_bytes()), key=lambda r: r["id"])
+    in_feed = sorted(json.loads((folder / "feed.json").read_bytes()), key=lambda r: r["id"])
+    assert [{name: record[name] for name in FIELDS} for record in records] == in_feed
     assert records == [
         json.loads(line) for line in (folder / "out.jsonl").read_bytes().splitlines()
     ]
@@ -61,7 +62,8 @@ def test_every_format_keeps_its_values(any_user, awkward):
 
     header, *rows = read_csv(folder / "feed.csv")
     assert (folder / "out.csv").read_bytes().startswith(b"\xef\xbb\xbfid,")
-    assert read_csv(folder / "out.csv") == [list(FIELDS), *sorted(rows)]
+    exported = [row[: len(FIELDS)] for row in read_csv(folder / "out.csv")]
+    assert exported == [list(FIELDS), *sorted(rows)]
     columns = dict(zip(header, zip(*rows, strict=True), strict=True))
     assert columns["name"][:4] == ("Çiçek Café", "'=1+1", "<script>", "'@SUM(A1)")
     assert columns["phone"][:2] == ("", "+16175550100")
@@ -75,7 +77,8 @@ def test_every_format_keeps_its_values(any_user, awkward):
         "A2",
         f"A1:{get_column_letter(len(FIELDS))}8",
     )
-    assert list(read_xlsx(folder / "out.xlsx").values)[1:] == sorted(rows)
+    exported = [row[: len(FIELDS)] for row in read_xlsx(folder / "out.xlsx").values]
+    assert exported[1:] == sorted(rows)
     row = dict(zip(header, rows[1], strict=True))
     assert (row["name"], row["phone"], row["postal_code"]) == ("=1+1", "+16175550100", "02108")
     assert (row["review_count"], row["is_closed"], type(row["scraped_at"])) == (99, False, datetime)
@@ -100,7 +103,7 @@ def test_export_selects(any_user, yelp):
     assert export("--query", "coffee")[server.shops[0].id]["rating"] == 1.0
     assert export("--run", "first")[server.shops[0].id]["rating"] == old_rating
     reviews = export("--reviews", "--place", "Quillmoor").values()
-    assert [tuple(review) for review in reviews] == [REVIEW_FIELDS] * 2
+    assert [tuple(review) for review in reviews] == [(*REVIEW_FIELDS, "business_name")] * 2
 
     before = out.read_bytes()
     for words in ([out, "--place", "Nowhere"], [out, "--run", "nope"], [any_user.folder / "x.pdf"]):

@@ -15,7 +15,7 @@ from yelpscrape.items import timestamp
 from yelpscrape.practice import api
 from yelpscrape.practice.city import invent_city, invent_shop
 from yelpscrape.practice.http import Reply
-from yelpscrape.runs.changes import changes
+from yelpscrape.runs.changes import Comparison
 from yelpscrape.runs.history import stored_report
 from yelpscrape.runs.prune import prune_archives, prune_records
 
@@ -128,7 +128,7 @@ class History:
     def check_the_changes(self):
         store = self.user.store
         for run in store.driver.ids("runs"):
-            for change in changes(store, stored_report(store, run)):
+            for change in Comparison(store, stored_report(store, run)).changes():
                 steps = self.truth[change.id]
                 if change.kind == "new":
                     assert min(steps) > 1, (run, change)

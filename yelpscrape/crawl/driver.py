@@ -7,6 +7,7 @@ from dataclasses import replace
 from yelpscrape import signals
 from yelpscrape.coverage.forecast import requests_each
 from yelpscrape.coverage.results import Hit
+from yelpscrape.crawl.confirm import look_up_the_unseen
 from yelpscrape.crawl.details import Details
 from yelpscrape.crawl.listing import Listing
 from yelpscrape.crawl.reuse import reuse_details
@@ -66,6 +67,10 @@ class SearchDriver:
                 self._estimate()
         for hit in self._results.repeats():
             yield replace(self._business(hit), is_repeat=True)
+        if self.search.confirm_closed and self._listing.is_whole:
+            seen = self._results.taken | self._results.left_out
+            async for business in look_up_the_unseen(self.details, self.state, seen):
+                yield business
         await self._finish()
 
     async def _produce(self) -> AsyncIterator[ScrapedBusiness | Completion]:

@@ -121,6 +121,12 @@ class Listing:
         return page
 
     @property
+    def is_whole(self) -> bool:
+        """Whether it has listed everything that there is."""
+        coverage = self.coverage()
+        return not (self.failed or self._must_end or coverage.shortfalls or coverage.limited)
+
+    @property
     def _must_end(self) -> bool:
         return bool(self.refusal) or self.key in self.fetcher.cut_short
 

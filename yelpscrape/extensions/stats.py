@@ -3,7 +3,9 @@
 import logging
 import traceback
 from collections import Counter
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from scrapy import signals as scrapy_signals
 from scrapy.crawler import Crawler
@@ -19,7 +21,7 @@ from yelpscrape.extensions.progress import Progress
 from yelpscrape.items import timestamp
 from yelpscrape.jobs.job import SearchJob
 from yelpscrape.runs import notes
-from yelpscrape.runs.changes import ChangeKind, changes, has_past
+from yelpscrape.runs.changes import ChangeKind, Comparison
 from yelpscrape.runs.collapse import collapse
 from yelpscrape.runs.history import earlier_runs, save_report
 from yelpscrape.runs.outcome import Traffic, build_report, verdict
@@ -124,6 +126,9 @@ class RunStats(RunComponent):
         if run.stop and report.outcome.is_good:
             report = self._report()
             await run.in_store(partial(save_report, report=report))
+        html = run.folder.html
+        if html.exists() and not await run.in_store(partial(_renew_html, report, html)):
+            html.unlink(missing_ok=True)
         self._announce(report)
         run.close()
         self._exit_with(error=not report.outcome.is_good)
@@ -184,7 +189,17 @@ def _collapses(report: Report, store: Store) -> dict[str, str]:
 
 
 def _count_changes(report: Report, store: Store) -> dict[str, int] | None:
-    if not has_past(store, report):
-        return None
-    counts = Counter(change.kind for change in changes(store, report))
-    return {str(kind): counts[kind] for kind in ChangeKind}
+    comparison = Comparison(store, report)
+    counts = Counter(change.kind for change in comparison.changes())
+    kinds = (kind for kind in ChangeKind if counts[kind] or kind is not ChangeKind.STILL_OPEN)
+    return {str(kind): counts[kind] for kind in kinds} if comparison.baselines else None
+
+
+def _renew_html(report: Report, path: Path, store: Store) -> bool:
+    # Imported here, as few crawls have a report already.
+    from yelpscrape.output.html import write_html
+
+    with suppress(OSError):
+        write_html(store, report, path)
+        return True
+    return False

@@ -61,6 +61,7 @@ class Search:
     reviews: int = argument(0, arguments.count_from(0))
     reviews_since: timedelta | datetime | None = argument(None, arguments.since)
     max_age: timedelta = argument(timedelta(0), arguments.duration)
+    confirm_closed: bool = argument(False, arguments.flag)
     locale: str = argument(locales.DEFAULT, locales.locale)
     url: str | None = argument(None, str)
     # What the `within` file holds.
@@ -99,6 +100,21 @@ class Search:
             values.append(canonical_digest(others))
         return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
 
+    @property
+    def narrowed_by(self) -> str | None:
+        values = {
+            "radius": self.radius and f"{self.radius / 1_000:g}km",
+            "bbox": self.bbox,
+            "within": self.within,
+            **given_values(self.filters),
+            "limit": self.limit,
+            "split": None if self.split else "false",
+        }
+        # Without a query, the category is in the search's title.
+        values["category"] = self.query and self.filters.category
+        given = (f"{name}={arguments.as_text(value)}" for name, value in values.items() if value)
+        return " ".join(given) or None
+
     def label(self, key: str) -> SearchLabel:
         return SearchLabel(
             key=key, place=self.place, query=self.query, category=self.filters.category
@@ -132,6 +148,11 @@ class Search:
     def foreign_locale(self) -> str | None:
         """None for the default, which addresses and stored data leave unsaid."""
         return None if self.locale == locales.DEFAULT else self.locale
+
+
+def title_of(label: SearchLabel) -> str | None:
+    """None for a look-up or for saved pages."""
+    return " in ".join(filter(None, (label["query"] or label["category"], label["place"]))) or None
 
 
 def _words(text: str | None) -> list[str]:

@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from yelpscrape.items import FIELDS
-from yelpscrape.runs.changes import Change, ChangeKind
 
-TIMES = ("scraped_at", "created_at", "replied_at")
+TIMES = ("scraped_at", "created_at", "replied_at", "first_seen", "last_seen", "at")
 # Spreadsheets run a cell that starts so as a formula.
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 # A phone or an id can run nothing, and scripts need it as it is.
-_INERT = re.compile(r"\+[0-9]+|-[A-Za-z0-9_-]{21}")
+INERT = re.compile(r"\+[0-9]+|-[A-Za-z0-9_-]{21}")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 
 Columns = Mapping[str, str] | Iterable[str] | None
@@ -39,6 +38,7 @@ AS_TEXT: dict[str, Callable[[Any], str]] = {
     "attributes": lambda attributes: "; ".join(map(_attribute, attributes, attributes.values())),
     "neighborhoods": "; ".join,
     "transactions": "; ".join,
+    "searches": "; ".join,
     "popular_items": "; ".join,
     "rating_counts": lambda counts: "; ".join(map(str, counts)),
 }
@@ -59,6 +59,9 @@ def cells(record: Mapping[str, object], names: Iterable[str]) -> list[Any]:
         value = record.get(name)
         if value is not None and name in AS_TEXT:
             value = AS_TEXT[name](value)
+        elif name in ("old", "new") and isinstance(value, list | dict):
+            # A change's values take the form of the field that changed.
+            value = AS_TEXT[str(record["field"])](value)
         if type(value) is str and not value.isprintable():
             value = without_controls(value)
         row.append(value)
@@ -74,7 +77,7 @@ def csv_line(row: Iterable[Any], delimiter: str) -> bytes:
     csv.writer(line, delimiter=delimiter).writerow(
         [
             f"'{value}"
-            if type(value) is str and _FORMULA.match(value) and not _INERT.fullmatch(value)
+            if type(value) is str and FORMULA.match(value) and not INERT.fullmatch(value)
             else value
             for value in row
         ]
@@ -85,12 +88,3 @@ def csv_line(row: Iterable[Any], delimiter: str) -> bytes:
 def csv_header(columns: Columns, delimiter: str) -> bytes:
     """With the mark by which Excel knows UTF-8."""
     return b"\xef\xbb\xbf" + csv_line(titles(columns).values(), delimiter)
-
-
-def described(change: Change) -> str:
-    """A change's field, with its old and new value, as plain text."""
-    name = change.field
-    if not name or change.kind is ChangeKind.CLOSED:
-        return ""
-    old, new = (cells({name: value}, [name])[0] for value in (change.old, change.new))
-    return f"{name}: {'none' if old is None else old} → {'none' if new is None else new}"

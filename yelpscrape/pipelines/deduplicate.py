@@ -24,7 +24,8 @@ class DeduplicatePipeline(RunComponent):
         if business_id in in_search and not item.is_repeat:
             self.crawler.stats.inc_value(signals.HANDLED)
             raise DropItem("seen already in this search", log_level="DEBUG")
-        item.in_feed = not (business_id in self._in_run or sighting.moved_to)
         in_search.add(business_id)
-        self._in_run.add(business_id)
+        if item.in_feed:
+            item.in_feed = not (business_id in self._in_run or sighting.moved_to)
+            self._in_run.add(business_id)
         return item

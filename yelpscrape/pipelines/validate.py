@@ -24,7 +24,9 @@ class ValidatePipeline(RunComponent):
             self._fail(item, Failure(item.url, f"rejected record: {reason}", 200, 1, record))
             self.crawler.stats.inc_value(signals.HANDLED)
             raise DropItem(str(reason), log_level="DEBUG") from None
-        return ValidBusiness(_sighting(item), self._valid_reviews(item), is_repeat=item.is_repeat)
+        return ValidBusiness(
+            _sighting(item), self._valid_reviews(item), item.is_for_feed, item.is_repeat
+        )
 
     def _valid_reviews(self, item: ScrapedBusiness) -> list[StoredReview]:
         valid = []

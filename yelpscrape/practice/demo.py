@@ -22,6 +22,7 @@ def demo(folder: Path) -> None:
     data.mkdir(parents=True)
     (data / MARK).touch()
     city = invent_city(420, seed=7)
+    give_postcodes(city)
     site = PracticeYelp([city])
     feed, spreadsheet = folder / "demo.json", folder / "demo.xlsx"
     with site.serve() as server:
@@ -56,7 +57,21 @@ def demo(folder: Path) -> None:
         a_week_passes(city)
         site.reindex()
         print("\nWeek 2: the same search, with details and reviews.", flush=True)
-        run(*crawl, "-a", "run=week-2", "-a", "details=true", "-a", "reviews=3", "-O", str(feed))
+        run(
+            *crawl,
+            "-a",
+            "run=week-2",
+            "-a",
+            "details=true",
+            "-a",
+            "reviews=3",
+            "-a",
+            "confirm_closed=true",
+            "-O",
+            str(feed),
+        )
+        print("\nWhat changed:", flush=True)
+        run("changes", "--since", "30d")
         print(flush=True)
         run("export", str(spreadsheet))
         run("report", "week-2")
@@ -64,10 +79,22 @@ def demo(folder: Path) -> None:
     print(f"\nFeed:        {feed}\nSpreadsheet: {spreadsheet}\nReport:      {report}")
 
 
+def give_postcodes(city: City) -> None:
+    """By district, so that the report has areas to compare."""
+    for shop in city.shops:
+        east, north = city.centre.offset_to(shop.position or city.centre)
+        column, row = (min(max(round(metres / 1_500), -1), 1) + 1 for metres in (east, north))
+        shop.postal_code = f"7801{3 * row + column}"
+
+
 def a_week_passes(city: City) -> None:
     for shop in city.shops[:4]:
         shop.review_count += 3
     city.shops[4].rating = round(city.shops[4].rating - 0.1, 1)
     city.shops[5].is_closed = True
-    gone = [city.shops.pop(), city.shops.pop()]
+    gone = city.shops[-2:]
+    gone[0].is_closed = True
+    for shop in gone:
+        shop.keywords = []
     city.shops += [invent_shop(f"new-{n}", gone[n % 2].position, city.name) for n in range(3)]
+    give_postcodes(city)

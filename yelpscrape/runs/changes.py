@@ -1,18 +1,19 @@
-"""What changed, read off consecutive sightings."""
+"""What changed, read off a run's sightings and those of the runs before it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from enum import StrEnum
-from typing import Any
+from itertools import dropwhile, tee
 
 from msgspec import Struct
 
-from yelpscrape.errors import Outcome
-from yelpscrape.items import FIELDS, SIGHTING_FIELDS, Category, horizon, is_earlier
+from yelpscrape.errors import Outcome, UserError
+from yelpscrape.items import horizon, is_earlier
 from yelpscrape.jobs.job import LOOKUP_KEY, SAVED_KEY
+from yelpscrape.jobs.search import title_of
+from yelpscrape.runs.differences import differences
 from yelpscrape.runs.extent import Extent
 from yelpscrape.runs.history import earlier_runs
 from yelpscrape.runs.report import Report, SearchReport, SearchRun
-from yelpscrape.sources.outlines import filled_in
 from yelpscrape.store.sighting import Sighting
 from yelpscrape.store.store import Store, batches
 
@@ -22,6 +23,8 @@ class ChangeKind(StrEnum):
     CLOSED = "closed"
     MOVED = "moved"
     NOT_SEEN = "not_seen"
+    # Not seen in the search, though its own page says that it is open.
+    STILL_OPEN = "still_open"
     CHANGED = "changed"
 
 
@@ -29,170 +32,188 @@ class Change(Struct):
     id: str
     name: str
     kind: ChangeKind
-    field: str | None = None
-    old: object = None
-    new: object = None
+    field: str | None
+    old: object
+    new: object
+    street: str | None
+    city: str | None
+    url: str | None
+    search: str | None
+    # When it was noticed.
+    at: str
+    latitude: float | None
+    longitude: float | None
 
 
-# The url follows the alias, and the rating counts the review count. Photos come and go.
-COMPARED = (
-    frozenset(FIELDS) - SIGHTING_FIELDS - {"id", "url", "image_url", "photo_count", "rating_counts"}
-)
-TRANSLATED = frozenset(
-    """name price categories street city state neighborhoods service_area attributes description
-    health_score popular_items""".split()
-)
-# About 50 m: the sources round positions differently.
-SAME_POSITION = 0.0005
-
-
-def changes(store: Store, report: Report) -> Iterator[Change]:
-    """A business that several of the run's searches found has each change told once."""
-    told = set()
-    for search in (search for search in report.searches if not search.open_now):
-        for change in _changes_in(store, report, search):
-            if (key := (change.id, change.kind, change.field)) not in told:
-                told.add(key)
-                yield change
-
-
-def sorted_changes(store: Store, report: Report) -> list[Change]:
-    return sorted(
-        changes(store, report), key=lambda c: (list(ChangeKind).index(c.kind), c.name, c.id)
-    )
-
-
-def has_past(store: Store, report: Report) -> bool:
-    return any(
-        search.key in (LOOKUP_KEY, SAVED_KEY) or any(_earlier(store, report, search))
-        for search in report.searches
-        if not search.open_now
-    )
-
-
-def _earlier(store: Store, report: Report, search: SearchReport) -> Iterator[SearchRun]:
-    """The earlier runs of the search that saw anything, or saw that there was nothing."""
-    for run in earlier_runs(store, search.key, report):
+def with_sightings(store: Store, runs: Iterable[SearchRun]) -> Iterator[SearchRun]:
+    """The runs that saw anything, or saw that there was nothing."""
+    for run in runs:
         # A killed run never wrote down what it found, and a pruned one has lost it.
-        if (run.read_all and not run.found) or store.seen_ids(run.run, search.key):
+        if (run.read_all and not run.found) or store.seen_ids(run.run, run.key):
             yield run
 
 
-def _changes_in(store: Store, report: Report, search: SearchReport) -> Iterator[Change]:
-    run, key = report.run, search.key
-    is_search = key not in (LOOKUP_KEY, SAVED_KEY)
-    previous = next(_earlier(store, report, search), None) if is_search else None
-    # Only a run that listed everything shows that a business was not there yet.
-    whole = (each for each in earlier_runs(store, key, report) if each.outcome is Outcome.COMPLETE)
-    baseline = next(whole, None) if previous else None
-    is_kept = baseline and len(store.seen_ids(baseline.run, key)) >= baseline.found
-    extent = Extent(store, baseline.run, baseline) if baseline and is_kept else None
-    limit = horizon()
-    for batch in batches(store.sightings(run, key)):
-        past: dict[str, list[Sighting]] = {s.fields["id"]: [] for s in batch}
-        for sighting in store.sightings_of(previous.run, key, past) if previous else ():
+def unseen(
+    store: Store, runs: Iterable[SearchRun], seen: Set[str]
+) -> Iterator[tuple[SearchRun, Sighting]]:
+    """The last sightings of those not in `seen` that these runs saw, back to a complete one."""
+    accounted = set(seen)
+    for run in with_sightings(store, runs):
+        missing = sorted(store.seen_ids(run.run, run.key) - accounted)
+        accounted.update(missing)
+        for sighting in store.sightings_of(run.run, run.key, missing):
+            if not sighting.moved_to and sighting.fields.get("in_place") is not False:
+                yield run, sighting
+        if run.outcome is Outcome.COMPLETE:
+            return
+
+
+class Comparison:
+    """With `since` (a time) or `against` (a run), the runs in between are passed over."""
+
+    def __init__(
+        self, store: Store, report: Report, since: str | None = None, against: str | None = None
+    ) -> None:
+        self.store, self.report, self._since, self._against = store, report, since, against
+        self._horizon = horizon()
+        # The runs that it was compared with. Whole once the changes have been read.
+        self.baselines: set[str] = set()
+
+    def changes(self) -> list[Change]:
+        """A business that several of the run's searches found has each change told once."""
+        told: dict[tuple[object, ...], Change] = {}
+        for search in (search for search in self.report.searches if not search.open_now):
+            for change in self._changes_in(search):
+                told.setdefault((change.id, change.kind, change.field), change)
+        if self._against and not self.baselines:
+            raise UserError(
+                f"run {self._against} is no earlier run of the same search, or was pruned"
+            )
+        order = list(ChangeKind)
+        return sorted(told.values(), key=lambda c: (order.index(c.kind), c.name, c.id))
+
+    def _earlier(self, key: str) -> Iterator[SearchRun]:
+        """The baseline, and the runs before it."""
+        runs = earlier_runs(self.store, key, self.report)
+        if self._against:
+            return dropwhile(lambda run: run.run != self._against, runs)
+        if not self._since or key in (LOOKUP_KEY, SAVED_KEY):
+            return runs
+        every = list(runs)
+        # The last complete one before that time. Where the history is shorter, its first.
+        before = [run for run in every if run.started_at <= self._since]
+        choices = before + [run for run in reversed(every) if run not in before]
+        choices.sort(key=lambda run: run.outcome is not Outcome.COMPLETE)
+        baseline = next(with_sightings(self.store, choices), None)
+        return iter(every[every.index(baseline) :] if baseline else ())
+
+    def _changes_in(self, search: SearchReport) -> Iterator[Change]:
+        store, run, key = self.store, self.report.run, search.key
+        is_search = key not in (LOOKUP_KEY, SAVED_KEY)
+        for_previous, for_new, for_gone = tee(self._earlier(key), 3)
+        previous = (
+            next(with_sightings(store, for_previous), None) if is_search or self._against else None
+        )
+        if is_search and not previous:
+            return
+        own = store.fingerprints(run, key)
+        then = store.fingerprints(previous.run, key) if previous else {}
+        differing = [business for business, mark in own.items() if then.get(business) != mark]
+        self.baselines.update([previous.run] if previous else ())
+        extent = self._absence_shown_by(for_new) if is_search and own.keys() - then.keys() else None
+        for ids in batches(differing):
+            batch = list(store.sightings_of(run, key, ids))
+            past = self._past_of(batch, key, previous)
+            for now in batch:
+                before = past[now.fields["id"]]
+                if now.moved_to:
+                    if all(sighting.moved_to != now.moved_to for sighting in before):
+                        yield _change(now, ChangeKind.MOVED, "id", now.fields["id"], now.moved_to)
+                elif is_search and all(sighting.search["key"] != key for sighting in before):
+                    if extent and extent.was_absent(now, search.scope):
+                        yield _change(now, ChangeKind.NEW)
+                else:
+                    for field, old, new in differences(before, now, self._horizon):
+                        has_closed = field == "is_closed" and new
+                        yield _change(
+                            now,
+                            ChangeKind.CLOSED if has_closed else ChangeKind.CHANGED,
+                            field,
+                            old,
+                            new,
+                        )
+        if is_search and search.outcome is Outcome.COMPLETE:
+            gone = Extent(store, run, search)
+            last = unseen(store, for_gone, own.keys())
+            for batch in batches(s for each, s in last if gone.has_gone(s, each.scope)):
+                yield from self._fates(batch, search)
+
+    def _absence_shown_by(self, runs: Iterable[SearchRun]) -> Extent | None:
+        """Only a run that listed everything, and was not pruned, shows who was not there yet."""
+        whole = next((run for run in runs if run.outcome is Outcome.COMPLETE), None)
+        if not whole or len(self.store.seen_ids(whole.run, whole.key)) < whole.found:
+            return None
+        return Extent(self.store, whole.run, whole)
+
+    def _past_of(
+        self, batch: list[Sighting], key: str, previous: SearchRun | None
+    ) -> dict[str, list[Sighting]]:
+        past: dict[str, list[Sighting]] = {now.fields["id"]: [] for now in batch}
+        for sighting in self.store.sightings_of(previous.run, key, past) if previous else ():
             past[sighting.fields["id"]].append(sighting)
+        end = self._since or "~"
+        if previous and (self._since or self._against):
+            _, end = previous.listed_between or ("", previous.started_at)
         # Only where the last run did not give a field is the whole history read.
         gaps = {
-            s.fields["id"]: s.fields["scraped_at"]
-            for s in batch
-            if (previous or not is_search)
-            and not any(_gives_all_before(p, s, limit) for p in past[s.fields["id"]])
+            now.fields["id"]: min(now.fields["scraped_at"], end)
+            for now in batch
+            if not any(self._gives_all(then, now) for then in past[now.fields["id"]])
         }
-        for other, sighting in store.history(gaps):
-            if other != run and _first_time(sighting) < gaps[sighting.fields["id"]]:
+        for other, sighting in self.store.history(gaps):
+            if other != self.report.run and _first_time(sighting) < gaps[sighting.fields["id"]]:
                 past[sighting.fields["id"]].append(sighting)
-        for now in batch:
-            before = sorted(past[now.fields["id"]], key=lambda s: s.fields["scraped_at"])
-            if now.moved_to:
-                if all(sighting.moved_to != now.moved_to for sighting in before):
-                    yield _change(now, ChangeKind.MOVED, "id", now.fields["id"], now.moved_to)
-            elif previous and all(sighting.search["key"] != key for sighting in before):
-                if extent and extent.was_absent(now, search.scope):
-                    yield _change(now, ChangeKind.NEW)
-            elif before:
-                yield from _differences(before, now, limit)
-    if previous and search.outcome is Outcome.COMPLETE:
-        yield from _not_seen(store, report, search)
+                self.baselines.update(() if previous else [other])
+        return past
 
+    def _gives_all(self, then: Sighting, now: Sighting) -> bool:
+        is_before = is_earlier(then.fields["scraped_at"], _first_time(now), self._horizon)
+        return is_before and now.fields.keys() <= then.fields.keys()
 
-def _not_seen(store: Store, report: Report, search: SearchReport) -> Iterator[Change]:
-    accounted = store.seen_ids(report.run, search.key)
-    extent = Extent(store, report.run, search)
-    for earlier in _earlier(store, report, search):
-        missing = sorted(store.seen_ids(earlier.run, search.key) - accounted)
-        accounted.update(missing)
-        for sighting in store.sightings_of(earlier.run, search.key, missing):
-            if not sighting.moved_to and extent.has_gone(sighting, earlier.scope):
-                yield _change(sighting, ChangeKind.NOT_SEEN)
-        if earlier.outcome is Outcome.COMPLETE:
-            return
+    def _fates(self, batch: list[Sighting], search: SearchReport) -> Iterator[Change]:
+        """A look-up since its last listing, by `confirm_closed` or by hand, may tell more."""
+        report, listed_at = self.report, {s.fields["id"]: s.fields["scraped_at"] for s in batch}
+        looked_up: dict[str, tuple[str, Sighting]] = {}
+        for run, sighting in sorted(
+            self.store.history(listed_at), key=lambda pair: pair[1].fields["scraped_at"]
+        ):
+            key, at = sighting.fields["id"], sighting.fields["scraped_at"]
+            is_in_time = run == report.run or at < report.started_at
+            if at > listed_at[key] and is_in_time:
+                looked_up[key] = run, sighting
+        for listed in batch:
+            run, found = looked_up.get(listed.fields["id"], ("", listed))
+            change = _change(listed, ChangeKind.NOT_SEEN)
+            change.at = found.fields["scraped_at"]
+            if found.moved_to:
+                change.kind, change.field = ChangeKind.MOVED, "id"
+                change.old, change.new = change.id, found.moved_to
+            elif found.fields.get("is_closed") and not listed.fields.get("is_closed"):
+                change.kind, change.field = ChangeKind.CLOSED, "is_closed"
+                change.old, change.new = listed.fields.get("is_closed"), True
+            elif (
+                run == report.run
+                and found.search["key"] == LOOKUP_KEY
+                and found.fields.get("is_closed") is False
+            ):
+                change.kind = ChangeKind.STILL_OPEN
+            else:
+                change.at = search.listed_between[1] if search.listed_between else report.started_at
+            yield change
 
 
 def _first_time(sighting: Sighting) -> str:
     return min([sighting.fields["scraped_at"], *sighting.field_times.values()])
-
-
-def _gives_all_before(then: Sighting, now: Sighting, limit: str) -> bool:
-    is_before = is_earlier(then.fields["scraped_at"], _first_time(now), limit)
-    return is_before and now.fields.keys() <= then.fields.keys()
-
-
-def _differences(before: Iterable[Sighting], now: Sighting, limit: str) -> Iterator[Change]:
-    # A run that began earlier may have been resumed later, so each value goes by its own time.
-    known: dict[str, tuple[object, Sighting]] = {}
-    for sighting in before:
-        for name, value in sighting.fields.items():
-            at = sighting.time_of(name)
-            is_newest = name not in known or at >= known[name][1].time_of(name)
-            if is_newest and is_earlier(at, now.time_of(name), limit):
-                known[name] = value, sighting
-    for name, new in now.fields.items():
-        if name in COMPARED and name in known and name not in now.reused:
-            old, then = known[name]
-            if old != new and not _same(name, old, new, then, now):
-                kind = ChangeKind.CLOSED if name == "is_closed" and new else ChangeKind.CHANGED
-                yield _change(now, kind, name, old, new)
-    if now.fields.get("is_closed") and known and "is_closed" not in known:
-        yield _change(now, ChangeKind.CLOSED, "is_closed", None, True)
-
-
-def _same(name: str, old: Any, new: Any, then: Sighting, now: Sighting) -> bool:
-    """Whether two values differ only in order, or in what their source or depth shows."""
-    same_source = then.fields["source"] == now.fields["source"]
-    if name in TRANSLATED and then.locale != now.locale:
-        return name != "categories" or _same_aliases(old, new)
-    if name in ("attributes", "service_area", "description") and not (
-        same_source and then.detailed == now.detailed
-    ):
-        return True
-    if old is None or new is None:
-        # Only the API's dearer plans have links, and only a web page says that there is no price.
-        return not same_source and name in ("menu_url", "website", "price")
-    if name == "categories":
-        return {c["title"] for c in old} == {c["title"] for c in new}
-    if name == "attributes":
-        # An earlier release kept only whether it had an amenity, and not the value.
-        return bool(old.keys() == new.keys()) and all(
-            value == new[key] or (value is True and isinstance(new[key], str))
-            for key, value in old.items()
-        )
-    if name in ("neighborhoods", "transactions", "popular_items"):
-        return set(old) == set(new)
-    if name in ("latitude", "longitude"):
-        return bool(abs(old - new) < SAME_POSITION)
-    if name == "street":
-        outlined = [name in sighting.outlines for sighting in (then, now)]
-        return bool(
-            (outlined[0] and filled_in(name, old, new) == new)
-            or (outlined[1] and filled_in(name, new, old) == old)
-        )
-    return name == "closed_until" and old[:10] == new[:10]
-
-
-def _same_aliases(old: list[Category] | None, new: list[Category] | None) -> bool:
-    one, other = ({category["alias"] for category in each or ()} for each in (old, new))
-    return one == other or None in one | other
 
 
 def _change(
@@ -202,4 +223,19 @@ def _change(
     old: object = None,
     new: object = None,
 ) -> Change:
-    return Change(sighting.fields["id"], sighting.fields["name"], kind, field, old, new)
+    fields = sighting.fields
+    return Change(
+        sighting.fields["id"],
+        sighting.fields["name"],
+        kind,
+        field,
+        old,
+        new,
+        street=fields.get("street"),
+        city=fields.get("city"),
+        url=fields.get("url"),
+        search=title_of(sighting.search),
+        at=sighting.time_of(field or "name"),
+        latitude=fields.get("latitude"),
+        longitude=fields.get("longitude"),
+    )

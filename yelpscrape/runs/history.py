@@ -31,13 +31,16 @@ def newest_reports(store: Store, most: int) -> list[Report]:
 
 def earlier_runs(store: Store, search: str, report: Report) -> Iterator[SearchRun]:
     """How each run before this one went with the search of this key, the newest first."""
-    found = store.earlier_runs(search, report.run, report.started_at)
-    return store.converted("search_runs", found, SearchRun)
+    return runs_before(store, search, report.run, report.started_at)
+
+
+def runs_before(store: Store, search: str, run: str, started_at: str) -> Iterator[SearchRun]:
+    return store.converted("search_runs", store.earlier_runs(search, run, started_at), SearchRun)
 
 
 def runs_of(store: Store, search: str) -> Iterator[SearchRun]:
     """Every run of the search of this key, the newest first."""
-    return store.converted("search_runs", store.earlier_runs(search, "", horizon()), SearchRun)
+    return runs_before(store, search, "", horizon())
 
 
 def pull_back_runs(store: Store, before: str) -> None:

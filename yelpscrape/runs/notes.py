@@ -77,6 +77,8 @@ FINISHED_SEARCH: Note[FinishedSearch] = Note("finished/", FinishedSearch)
 CATEGORIES: Note[str] = Note("categories/", str)
 # By search key: the earlier run's map that it started from.
 KNOWN_MAP: Note[SearchMap] = Note("map/", SearchMap)
+# By search key: those that earlier runs listed and this one does not.
+UNSEEN: Note[list[KnownBusiness]] = Note("unseen/", list[KnownBusiness])
 # By search key: the responses that a resume must fetch again.
 DOUBTED: Note[Receipts] = Note("doubted/", Receipts)
 # By search key and place number.

@@ -112,6 +112,7 @@ def _search_report(run: Run, state: SearchState, tally: Tally) -> SearchReport:
         source=run.job.source,
         listing_requests=coverage.requests,
         is_repeat=coverage.is_repeat,
+        narrowed_by=state.search.narrowed_by,
         open_now=state.search.filters.open_now,
         listed_between=state.listed_between,
         area=coverage.area,

@@ -44,6 +44,7 @@ def prune_archives(data_dir: Path, before: str, records: bool, damaged: list[str
                         archive.write(notes.PRUNED, True)
                         archive.delete_all(notes.FINISHED_SEARCH)
                         archive.delete_all(notes.STORED_COUNTS)
+                        archive.delete_all(notes.UNSEEN)
                         if not (report and report.outcome.is_good):
                             pruned.ended.append(folder.name)
                     pruned.responses += archive.prune(before)

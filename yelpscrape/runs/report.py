@@ -88,6 +88,8 @@ class SearchReport(Struct, kw_only=True):
     # Whether it started from an earlier run's map.
     is_repeat: bool = False
     open_now: bool = False
+    # Its other arguments that leave businesses out, as they might be typed.
+    narrowed_by: str | None = None
     # When its first and last pages were fetched.
     listed_between: tuple[str, str] | None = None
 

@@ -232,6 +232,8 @@ def read_row(data: Json) -> RawFields:
     # A row with hours is a full one, so its blanks mean that there is none.
     if "hours" in fields:
         fields.update((name, None) for name in ("phone", "image_url") if get(name) == "")
+        if "business_url" in (get("attributes") or ()):
+            fields.setdefault("website", None)
     return fields
 
 

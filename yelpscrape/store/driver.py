@@ -35,6 +35,9 @@ class Driver(Protocol):
     def scan(self, table: str, prefix: str = "") -> Iterator[Document]:
         """The documents whose id starts so, in order of id."""
 
+    def column(self, table: str, prefix: str, field: str) -> Iterator[tuple[str, object]]:
+        """Like `scan`, but only each id and one field."""
+
     def ids(self, table: str, prefix: str = "") -> list[str]: ...
 
     def newest_runs(self, limit: int) -> list[Document]: ...

@@ -124,6 +124,11 @@ class MongoDriver:
     def scan(self, table: str, prefix: str = "") -> Iterator[Document]:
         return self._documents(table, _id_range(prefix), sort=[("_id", 1)])
 
+    def column(self, table: str, prefix: str, field: str) -> Iterator[tuple[str, object]]:
+        with self._errors():
+            for document in self._db[table].find(_id_range(prefix), [field], sort=[("_id", 1)]):
+                yield document["_id"], document.get(field)
+
     def ids(self, table: str, prefix: str = "") -> list[str]:
         found = self._documents(table, _id_range(prefix), sort=[("_id", 1)], projection=["_id"])
         return [document["_id"] for document in found]

@@ -12,6 +12,9 @@ from yelpscrape.store.driver import Document
 
 class _Label(Struct):
     key: str
+    place: str | None = None
+    query: str | None = None
+    category: str | None = None
 
 
 class _Details(Struct):

@@ -81,6 +81,11 @@ class SqliteDriver:
     def scan(self, table: str, prefix: str = "") -> Iterator[Document]:
         return self._documents(table, "WHERE id >= ? AND id < ? ORDER BY id", prefix, prefix + LAST)
 
+    def column(self, table: str, prefix: str, field: str) -> Iterator[tuple[str, object]]:
+        with self._errors():
+            query = f"SELECT id, {_column(field)} FROM {table} WHERE id >= ? AND id < ? ORDER BY id"
+            yield from self._db.execute(query, (prefix, prefix + LAST))
+
     def ids(self, table: str, prefix: str = "") -> list[str]:
         with self._errors():
             query = f"SELECT id FROM {table} WHERE id >= ? AND id < ? ORDER BY id"

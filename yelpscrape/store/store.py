@@ -1,5 +1,6 @@
 """The one logic above both databases."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -23,6 +24,7 @@ T = TypeVar("T")
 BATCH = 500
 MAX_CLASHES = 50
 ALWAYS_SEEN = {"id", "name", "source", "scraped_at"}
+_TIME = re.compile(r':"2\d{3}-[\dT:-]{14}\.\d{3}Z"')
 _decode_sighting = json.Decoder(Sighting).decode
 
 
@@ -212,6 +214,14 @@ class Store:
     def sightings_of(self, run: str, search: str, ids: Iterable[str]) -> Iterator[Sighting]:
         found = self.get("sightings", (f"{run}/{search}/{key}" for key in ids))
         return (sighting for _, sighting in self._sightings(found))
+
+    def fingerprints(self, run: str, search: str) -> dict[str, int]:
+        """By business: equal for two sightings that differ only in their times."""
+        found = self.driver.column("sightings", f"{run}/{search}/", "seen")
+        return {
+            key.rpartition("/")[2]: hash(_TIME.sub("", seen) if isinstance(seen, str) else key)
+            for key, seen in found
+        }
 
     def seen_ids(self, run: str, search: str | None = None) -> set[str]:
         prefix = f"{run}/{search}/" if search else f"{run}/"
