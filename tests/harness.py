@@ -139,7 +139,7 @@ class Workspace:
     def start_crawl(self, server=None, *words, spider="yelp", settings=None, env=None, **arguments):
         """A new run searches the practice city for coffee, unless told otherwise."""
         run = arguments.setdefault("run", uuid.uuid4().hex)
-        named = arguments.keys() & {"searches", "businesses", "path", "offline"}
+        named = arguments.keys() & {"searches", "businesses", "path", "file", "offline"}
         if not (named or self.report(run)):
             arguments = {"place": PLACE, "query": "coffee"} | arguments
         env = dict(env or {})

@@ -10,6 +10,7 @@ from yelpscrape.items import FIELDS, REVIEW_FIELDS
 from yelpscrape.jobs import arguments
 from yelpscrape.jobs.search import Search
 from yelpscrape.sources.validation import clean_business
+from yelpscrape.spiders.match import MatchSpider
 from yelpscrape.store.driver import TABLES
 
 
@@ -24,6 +25,7 @@ def first_column(page, heading=""):
 def test_arguments():
     assert first_column("crawling.md", "## Arguments") == arguments.names(Search, arguments.Options)
     assert first_column("crawling.md", "## Saved pages") == arguments.names(arguments.SavedOptions)
+    assert first_column("matching.md", "## Arguments") == MatchSpider.argument_names()
 
 
 def test_settings():

@@ -13,6 +13,8 @@ from yelpscrape.crawl.tasks import Task
 from yelpscrape.runs.run import Run
 from yelpscrape.runs.spend import known_daily_limit
 from yelpscrape.runs.tally import Tally
+from yelpscrape.spiders.base import RunSpider
+from yelpscrape.spiders.match import MatchSpider
 from yelpscrape.spiders.yelp import YelpSpider
 
 
@@ -25,7 +27,7 @@ class Estimate(Struct):
     searches: list[SearchEstimate]
 
 
-class Estimator(YelpSpider):
+class Estimator(RunSpider):
     """When it has closed, it has an `estimate`, or else the `problems` that prevented one."""
 
     is_recorded = False
@@ -61,6 +63,14 @@ class Estimator(YelpSpider):
             failures = [f"{failure.cause}: {failure.url}" for failure in self._tally.failures]
             self.problems = tuple(stop or refusals + failures)
         abandon_run(run)
+
+
+class SearchEstimator(Estimator, YelpSpider):
+    pass
+
+
+class MatchEstimator(Estimator, MatchSpider):
+    pass
 
 
 def _in_all(searches: list[SearchEstimate], daily: float | None, price: float | None) -> Estimate:

@@ -35,7 +35,7 @@ def scrapyd(mongo_user, checkout, stack):
         config = checkout / "scrapy.cfg"
         as_shipped = config.read_text()
         config.write_text(as_shipped.replace("6800", str(port)))
-        assert '"spiders": 2' in run(tools / "scrapyd-deploy", cwd=checkout, env=env)
+        assert '"spiders": 3' in run(tools / "scrapyd-deploy", cwd=checkout, env=env)
         config.write_text(as_shipped)
 
         def call(action, **fields):

@@ -254,6 +254,7 @@ def test_the_demo_keeps_to_its_own_store(user):
     assert result.code == 0, result.log
     assert "invented" in result.out
     assert len(json.loads((folder / "demo.json").read_bytes())) == 421
-    for line in result.out.splitlines()[-3:]:
+    for line in result.out.splitlines()[-4:]:
         assert (folder / line.split(maxsplit=1)[1]).stat().st_size
+    assert (folder / "demo-matched.csv").read_text().count(",matched,") == 8
     assert not user.data.exists()

@@ -6,7 +6,11 @@ from scrapy.commands import crawl
 from yelpscrape.jobs import arguments
 from yelpscrape.jobs.search import Search
 
-SPIDERS = {"yelp": (Search, arguments.Options), "saved": (arguments.SavedOptions,)}
+SPIDERS = {
+    "yelp": arguments.names(Search, arguments.Options),
+    "match": arguments.names(arguments.MatchOptions) + arguments.MATCH_ALSO_TAKES,
+    "saved": arguments.names(arguments.SavedOptions),
+}
 
 
 class Command(crawl.Command):
@@ -14,6 +18,6 @@ class Command(crawl.Command):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        for spider, models in SPIDERS.items():
-            names = textwrap.fill(", ".join(arguments.names(*models)), 76)
+        for spider, listed in SPIDERS.items():
+            names = textwrap.fill(", ".join(listed), 76)
             parser.add_argument_group(f"Arguments of {spider}, each as -a NAME=VALUE", names)

@@ -35,13 +35,16 @@ class Command(ScrapyCommand):
         add_json_option(parser)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from yelpscrape.estimate import Estimator
+        from yelpscrape.estimate import Estimator, MatchEstimator, SearchEstimator
 
-        if args not in ([], ["yelp"]) or not all("=" in pair for pair in opts.a):
+        if args not in ([], ["yelp"], ["match"]) or not all("=" in pair for pair in opts.a):
             raise UsageError(f"give {self.syntax()}", print_help=False)
         given = {k: v for k, v in arglist_to_dict(opts.a).items() if k not in NOT_FOR_THE_ESTIMATE}
         assert self.crawler_process
-        crawler = self.crawler_process.create_crawler(Estimator)
+        is_match = args == ["match"] or "file" in given
+        crawler = self.crawler_process.create_crawler(
+            MatchEstimator if is_match else SearchEstimator
+        )
         self.crawler_process.crawl(crawler, **given)
         self.crawler_process.start()
         spider = crawler.spider

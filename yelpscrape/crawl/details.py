@@ -128,6 +128,7 @@ class Details:
             listed = listing.fields
         if listing:
             business = combine(listing, business)
+            business.reused = tuple(n for n in listing.reused if n not in answer.value.fields)
         business.locale = state.search.foreign_locale
         business.listed_as = identity(listed, business.locale)
         if moved or not has_reviews:

@@ -15,7 +15,7 @@ from yelpscrape.crawl.listing import Listing
 from yelpscrape.crawl.tasks import SEARCHES_AT_ONCE, check_searches
 from yelpscrape.errors import Problem, UnknownPlace
 from yelpscrape.items import ScrapedBusiness, timestamp
-from yelpscrape.jobs.job import LookupJob
+from yelpscrape.jobs.job import LookupJob, MatchJob
 from yelpscrape.runs.history import runs_of
 from yelpscrape.runs.maps import load_map
 from yelpscrape.runs.run import Run, SearchState
@@ -65,6 +65,8 @@ class EstimateTask:
     async def _estimate(self, state: SearchState) -> SearchEstimate | None:
         if isinstance(job := self.run.job, LookupJob):
             return _estimate_of(state, self.source, Forecast(len(job.businesses), 0))
+        if isinstance(job, MatchJob):
+            return _estimate_of(state, self.source, await self._of_a_list(job))
         if known := await self.run.in_store(partial(_from_last_run, state, self.source)):
             return known
         try:
@@ -73,6 +75,16 @@ class EstimateTask:
             state.refusal = Problem(str(refusal), refusal.next_step)
             return None
         return _estimate_of(state, self.source, surveyed) if surveyed else None
+
+    async def _of_a_list(self, job: MatchJob) -> Forecast:
+        from yelpscrape.crawl.match import USUAL_LOOK_UPS, MatchTask, wanted_rows
+
+        task = MatchTask(self._fetcher.crawler, self.run, self.source, job)
+        rows = {wanted: len(task.look_ups(wanted)) for wanted in wanted_rows(job)}
+        asked = [
+            min(n, USUAL_LOOK_UPS) for row, n in rows.items() if not await task.stored.find(row)
+        ]
+        return Forecast(sum(map(bool, rows.values())), round(sum(asked)))
 
     async def _survey(self, state: SearchState) -> Forecast | None:
         # Imported here, as it loads numpy and shapely.

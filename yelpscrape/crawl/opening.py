@@ -31,7 +31,7 @@ from yelpscrape.store.worker import StoreWorker
 from yelpscrape.utils.text import printable
 
 STALE = timedelta(hours=12)
-WHAT_TO_FIND = {"place", "bbox", "within", "url", "searches", "businesses"}
+WHAT_TO_FIND = {"place", "bbox", "within", "url", "file", "searches", "businesses"}
 
 # Makes the job from the arguments, and from the job of the run's earlier attempt.
 JobReader = Callable[[Mapping[str, str], AnyJob | None], AnyJob]
@@ -70,7 +70,8 @@ def open_run(
         job = _settle_job(folder, archive, given, read_job)
         if job.source and not launch.offline:
             _check_is_not_over(folder, archive, launch, given)
-        if launch.offline and not archive.addresses():
+        # A list may have been matched from the store alone.
+        if launch.offline and not (archive.addresses() or archive.read_all(notes.STORED_MATCH)):
             raise UserError(
                 f"run {folder.name} has no responses to read: it got none, or was pruned"
             )

@@ -76,7 +76,7 @@ def _choose(
 
 def _fill_in(listing: ScrapedBusiness, details: ReusedDetails) -> None:
     fields = listing.fields
-    listing.reused = tuple(name for name in details.fields if name not in fields)
+    listing.reused += tuple(name for name in details.fields if name not in fields)
     listing.field_times |= dict.fromkeys(listing.reused, details.at)
     for name, value in details.fields.items():
         fields[name] = filled_in(name, fields.get(name, value), value)

@@ -15,7 +15,7 @@ from yelpscrape.crawl.driver import LOOK_AHEAD, Completion, SearchDriver
 from yelpscrape.crawl.fetcher import Fetcher
 from yelpscrape.crawl.listing import listing_for
 from yelpscrape.errors import UserError
-from yelpscrape.items import ScrapedBusiness
+from yelpscrape.items import RawFields, ScrapedBusiness
 from yelpscrape.runs.run import Run, SearchState
 from yelpscrape.sources import ApiSource, Source
 from yelpscrape.utils.prefetch import Prefetch
@@ -26,7 +26,8 @@ SEARCHES_AT_ONCE = 6
 class Task(Protocol):
     """Its constructor raises UserError if the job can't be done."""
 
-    def businesses(self) -> AsyncIterator[ScrapedBusiness]: ...
+    def businesses(self) -> AsyncIterator[ScrapedBusiness | RawFields]:
+        """A plain dict goes to the feed as it is."""
 
 
 def check_searches(run: Run, source: Source) -> None:

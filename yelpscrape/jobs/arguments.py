@@ -137,6 +137,12 @@ def box(value: str) -> Box:
     return area
 
 
+def country_code(value: str) -> str:
+    if not re.fullmatch("[A-Za-z]{2}", value):
+        raise ValueError("use a country's two letters, such as US or GB")
+    return value.upper()
+
+
 def run_name(value: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.+=@-]{0,119}", value) or value.endswith("."):
         raise ValueError("use up to 120 letters, digits and _ . + = @ -, not starting with a sign")
@@ -170,6 +176,34 @@ class SavedOptions:
     path: str | None = argument(None, str)
     run: str | None = argument(None, run_name)
     offline: bool = argument(False, flag)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The headings of a list to match, where they are not the usual ones."""
+
+    name_column: str | None = argument(None, str)
+    address_column: str | None = argument(None, str)
+    city_column: str | None = argument(None, str)
+    state_column: str | None = argument(None, str)
+    postcode_column: str | None = argument(None, str)
+    phone_column: str | None = argument(None, str)
+
+
+@dataclass(frozen=True)
+class MatchOptions:
+    file: str | None = argument(None, str)
+    columns: Columns = group(Columns)
+    # For the rows that name no town.
+    place: str | None = argument(None, text)
+    # For phones in national form.
+    country: str | None = argument(None, country_code)
+
+
+# Of the arguments of a search and of a run.
+MATCH_ALSO_TAKES = (
+    "details reviews reviews_since max_age locale source browser max_requests run offline".split()
+)
 
 
 def names(*models: type) -> list[str]:

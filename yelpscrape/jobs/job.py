@@ -10,7 +10,8 @@ from msgspec import Struct
 from yelpscrape.errors import UserError
 from yelpscrape.items import SourceName
 from yelpscrape.jobs import inputs
-from yelpscrape.jobs.arguments import Options, given_values, parse
+from yelpscrape.jobs.arguments import MatchOptions, Options, given_values, names, parse
+from yelpscrape.jobs.own_list import OwnList, read_own_list
 from yelpscrape.jobs.search import Search
 from yelpscrape.jobs.search_url import with_url_expanded
 from yelpscrape.places.shape import Shape
@@ -28,7 +29,7 @@ LOOKUP_ARGUMENTS = {
     "browser",
 }
 # Stand in for a search's key, in the jobs that are not searches.
-LOOKUP_KEY, SAVED_KEY = "businesses", "saved"
+LOOKUP_KEY, SAVED_KEY, MATCH_KEY = NOT_SEARCHES = "businesses", "saved", "match"
 
 
 class Job(Struct, tag_field="kind", kw_only=True, dict=True):
@@ -109,17 +110,52 @@ class SavedJob(Job, tag="saved"):
         return super().identity() | {"path": self.arguments["path"]}
 
 
-AnyJob = SearchJob | LookupJob | SavedJob
+class MatchJob(Job, tag="match"):
+    own: OwnList
+
+    @cached_property
+    def searches(self) -> dict[str, Search]:
+        search = replace(parse(Search, self.arguments), place=None)
+        search.check_depth()
+        return {MATCH_KEY: search}
+
+    def identity(self) -> dict[str, object]:
+        options = parse(MatchOptions, self.arguments)
+        return super().identity() | {
+            "own": self.own,
+            "place": options.place,
+            "country": options.country,
+        }
 
 
-def yelp_job(given: Mapping[str, str], earlier: Job | None, has_key: bool) -> SearchJob | LookupJob:
+AnyJob = SearchJob | LookupJob | SavedJob | MatchJob
+
+
+def _carried_over(
+    given: Mapping[str, str], earlier: Job | None, has_key: bool
+) -> tuple[dict[str, str], SourceName]:
     """What is not given is taken from the run's earlier attempt."""
-    options = parse(Options, given)
     arguments = {name: value for name, value in given.items() if name not in PER_ATTEMPT}
     source: SourceName = "api" if has_key else "web"
     if earlier and earlier.source:
         arguments, source = earlier.arguments | arguments, earlier.source
-    source = options.source or source
+    return arguments, parse(Options, given).source or source
+
+
+def match_job(given: Mapping[str, str], earlier: Job | None, has_key: bool) -> MatchJob:
+    arguments, source = _carried_over(given, earlier, has_key)
+    options = parse(MatchOptions, arguments)
+    if not options.file:
+        raise UserError("file is missing: add file=LIST.csv, or an .xlsx")
+    if isinstance(earlier, MatchJob) and not given.keys() & set(names(MatchOptions)):
+        return MatchJob(arguments=arguments, source=source, own=earlier.own)
+    own = read_own_list(options.file, options.columns, options.place)
+    return MatchJob(arguments=arguments, source=source, own=own)
+
+
+def yelp_job(given: Mapping[str, str], earlier: Job | None, has_key: bool) -> SearchJob | LookupJob:
+    options = parse(Options, given)
+    arguments, source = _carried_over(given, earlier, has_key)
 
     if "businesses" in arguments:
         if extra := sorted(set(arguments) - LOOKUP_ARGUMENTS):
@@ -135,18 +171,18 @@ def yelp_job(given: Mapping[str, str], earlier: Job | None, has_key: bool) -> Se
         shapes = shapes | _read_shapes([given["within"]], Path())
     if options.searches:
         rows = inputs.read_searches(options.searches)
-        names = [row["within"] for row in rows.values() if "within" in row]
-        shapes = shapes | _read_shapes(names, Path(options.searches).expanduser().parent)
+        files = [row["within"] for row in rows.values() if "within" in row]
+        shapes = shapes | _read_shapes(files, Path(options.searches).expanduser().parent)
     job = SearchJob(arguments=arguments, source=source, rows=rows, shapes=shapes)
     if not job.searches:
         raise UserError(f"{options.searches} has no search")
     return job
 
 
-def _read_shapes(names: list[str], folder: Path) -> dict[str, Shape]:
+def _read_shapes(files: list[str], folder: Path) -> dict[str, Shape]:
     """A relative name is looked for in the folder first."""
     shapes = {}
-    for name in dict.fromkeys(names):
+    for name in dict.fromkeys(files):
         # Imported here, so that a search without a shape does not wait for shapely.
         from yelpscrape.jobs.geojson import read_shape
 

@@ -4,16 +4,17 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from yelpscrape.errors import UserError
 
 MAX_BYTES = 5_000_000
-MAX_UNZIPPED_BYTES = 50_000_000
+# As a multiple of the limit on the file's size.
+MOST_UNZIPPED = 10
 MAX_TITLE_ROWS = 50
-MAX_COLUMNS = 100
+MAX_COLUMNS = 500
 WORKBOOKS = (".xlsx", ".xlsm")
 
 # Each with its number, as the user's program shows it.
@@ -35,9 +36,9 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", heading.strip().lower())
 
 
-def read_table(path: Path, knows: Knows) -> Table | None:
+def read_table(path: Path, knows: Knows, most: int = MAX_BYTES) -> Table | None:
     """None if no row near the top has a known heading."""
-    rows = _xlsx_rows(path, knows) if path.suffix.lower() in WORKBOOKS else _csv_rows(path, knows)
+    rows = (_xlsx_rows if path.suffix.lower() in WORKBOOKS else _csv_rows)(path, knows, most)
     known, at = _header(rows, knows)
     if not known:
         return None
@@ -76,8 +77,8 @@ def _header(rows: Rows, knows: Knows) -> tuple[int, int]:
     return max(known, default=0), known.index(max(known)) if known else 0
 
 
-def _csv_rows(path: Path, knows: Knows) -> Rows:
-    text = read_text(path)
+def _csv_rows(path: Path, knows: Knows, most: int) -> Rows:
+    text = read_text(path, most)
 
     def split(separator: str, text: str) -> Rows:
         reader = csv.reader(
@@ -94,23 +95,20 @@ def _csv_rows(path: Path, knows: Knows) -> Rows:
         raise UserError(f"{path} is not a readable table: {error}") from None
 
 
-def _xlsx_rows(path: Path, knows: Knows) -> Rows:
+def _xlsx_rows(path: Path, knows: Knows, most: int) -> Rows:
     import openpyxl
 
-    def shown(cell: Any) -> str:
-        value = "" if cell.value is None else str(cell.value)
-        # A postcode typed as a number keeps its zeros only in its format.
-        padded = value.isdigit() and set(cell.number_format) == {"0"}
-        return value.zfill(len(cell.number_format)) if padded else value
-
-    content = io.BytesIO(_bytes(path))
+    content = io.BytesIO(_bytes(path, most))
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_UNZIPPED_BYTES:
-            raise UserError(f"{path} unpacks to more than {MAX_UNZIPPED_BYTES // 1_000_000} MB")
+        if (
+            sum(part.file_size for part in zipfile.ZipFile(content).infolist())
+            > MOST_UNZIPPED * most
+        ):
+            raise UserError(f"{path} unpacks to more than {MOST_UNZIPPED * most // 1_000_000} MB")
         tables = []
         for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()
-            cells = ([shown(cell) for cell in row[:MAX_COLUMNS]] for row in sheet.iter_rows())
+            cells = (_row_of(path, row) for row in sheet.iter_rows())
             rows = [(number, row) for number, row in enumerate(cells, 1) if "".join(row).strip()]
             tables += [rows] if _header(rows, knows)[0] else []
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError):
@@ -118,3 +116,18 @@ def _xlsx_rows(path: Path, knows: Knows) -> Rows:
     if len(tables) > 1:
         raise UserError(f"{path} has such a table on {len(tables)} sheets: keep one")
     return tables[0] if tables else []
+
+
+def _row_of(path: Path, cells: Sequence[Any]) -> list[str]:
+    if any(cell.value is not None for cell in cells[MAX_COLUMNS:]):
+        raise UserError(f"{path} is over the limit of {MAX_COLUMNS} columns")
+    return [_shown(cell) for cell in cells[:MAX_COLUMNS]]
+
+
+def _shown(cell: Any) -> str:
+    value = "" if cell.value is None else str(cell.value)
+    if cell.is_date:
+        return value.removesuffix(" 00:00:00")
+    # A postcode typed as a number keeps its zeros only in its format.
+    padded = value.isdigit() and set(cell.number_format) == {"0"}
+    return value.zfill(len(cell.number_format)) if padded else value

@@ -4,7 +4,7 @@ from typing import Literal, cast
 
 from yelpscrape.errors import Outcome
 from yelpscrape.items import BusinessRecord
-from yelpscrape.jobs.job import LOOKUP_KEY, SAVED_KEY
+from yelpscrape.jobs.job import NOT_SEARCHES
 from yelpscrape.runs.extent import Extent
 from yelpscrape.runs.history import runs_of
 from yelpscrape.runs.report import SearchRun
@@ -18,10 +18,9 @@ Status = Literal["listed", "not_seen", "closed"]
 class Statuses:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._last_complete: dict[str, tuple[SearchRun, Extent] | None] = {
-            LOOKUP_KEY: None,
-            SAVED_KEY: None,
-        }
+        self._last_complete: dict[str, tuple[SearchRun, Extent] | None] = dict.fromkeys(
+            NOT_SEARCHES
+        )
 
     def of(self, business: Document) -> Status:
         """Not seen means that a search which once found it has since been completed without it."""

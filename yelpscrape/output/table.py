@@ -11,8 +11,8 @@ from yelpscrape.items import FIELDS
 TIMES = ("scraped_at", "created_at", "replied_at", "first_seen", "last_seen", "at")
 # Spreadsheets run a cell that starts so as a formula.
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
-# A phone or an id can run nothing, and scripts need it as it is.
-INERT = re.compile(r"\+[0-9]+|-[A-Za-z0-9_-]{21}")
+# A phone, a number or an id can run nothing, and scripts need it as it is.
+INERT = re.compile(r"\+[0-9]+|\+[0-9][0-9 ().-]{7,}|-[0-9]+([.,][0-9]+)?|-[A-Za-z0-9_-]{21}")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 
 Columns = Mapping[str, str] | Iterable[str] | None

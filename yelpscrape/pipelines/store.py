@@ -10,6 +10,7 @@ from yelpscrape import signals
 from yelpscrape.component import RunComponent
 from yelpscrape.errors import Outcome, StopReason
 from yelpscrape.items import BLANK
+from yelpscrape.jobs.job import MatchJob
 from yelpscrape.store.sighting import ValidBusiness
 from yelpscrape.store.store import BATCH
 
@@ -36,7 +37,8 @@ class StorePipeline(RunComponent):
             while len(self._writes) > MOST_WRITES:
                 await asyncio.wait(self._writes, return_when=asyncio.FIRST_COMPLETED)
             self._add(item)
-        if not item.in_feed:
+        # The feed of a list that is being matched has the list's own rows.
+        if not item.in_feed or isinstance(self.run.job, MatchJob):
             raise DropItem("stored, but not for the feed", log_level="DEBUG")
         # A deep copy, so that a later pipeline can't change what is waiting to be stored.
         return msgspec.to_builtins(BLANK | item.sighting.fields)

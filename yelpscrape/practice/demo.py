@@ -1,5 +1,6 @@
 """Two weeks of an invented city, crawled by the real commands."""
 
+import csv
 import os
 import shutil
 import subprocess
@@ -25,6 +26,7 @@ def demo(folder: Path) -> None:
     give_postcodes(city)
     site = PracticeYelp([city])
     feed, spreadsheet = folder / "demo.json", folder / "demo.xlsx"
+    own_list, matched = data / "my-list.csv", folder / "demo-matched.csv"
     with site.serve() as server:
         # None of the user's own settings apply, so the demo can't reach their store or Yelp.
         environment = {
@@ -43,7 +45,7 @@ def demo(folder: Path) -> None:
                 raise UserError(f"the demo's `{words[0]}` failed")
 
         crawl = ["crawl", "yelp", "-a", f"place={city.place}", "-a", "query=coffee"]
-        crawl += [
+        quickly = [
             "-s",
             "DOWNLOAD_DELAY=0",
             "-s",
@@ -51,6 +53,7 @@ def demo(folder: Path) -> None:
             "-s",
             "LOG_FORMAT=%(message)s",
         ]
+        crawl += quickly
         print(f"All data here is invented. The practice site is at {server.url}.", flush=True)
         print("\nWeek 1: the whole city, past the cap of 240 results.", flush=True)
         run(*crawl, "-a", "run=week-1")
@@ -72,11 +75,35 @@ def demo(folder: Path) -> None:
         )
         print("\nWhat changed:", flush=True)
         run("changes", "--since", "30d")
+        print("\nA list of one's own, matched to Yelp:", flush=True)
+        write_own_list(city, own_list)
+        run(
+            "crawl",
+            "match",
+            "-a",
+            f"file={own_list}",
+            "-a",
+            "run=my-list",
+            "-O",
+            str(matched),
+            *quickly,
+        )
         print(flush=True)
         run("export", str(spreadsheet))
         run("report", "week-2")
     report = data / "runs" / "week-2" / "report.html"
-    print(f"\nFeed:        {feed}\nSpreadsheet: {spreadsheet}\nReport:      {report}")
+    print(f"\nMatched:     {matched}")
+    print(f"Feed:        {feed}\nSpreadsheet: {spreadsheet}\nReport:      {report}")
+
+
+def write_own_list(city: City, path: Path) -> None:
+    """As a customer list has them: in capitals, with streets in full, and one not on Yelp."""
+    rows = [["Company", "Street", "Town", "State"]]
+    for shop in city.shops[10:18]:
+        rows.append([shop.name.upper(), f"{shop.street[0]}reet", shop.city, shop.state])
+    rows.append(["Nimbus Plumbing", "1 Otter Street", city.name, city.state])
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
 
 
 def give_postcodes(city: City) -> None:

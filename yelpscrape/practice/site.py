@@ -8,6 +8,7 @@ from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Area, Box, Circle
 from yelpscrape.practice import api, web
 from yelpscrape.practice.city import PARENTS, City, Shop, invent_review
+from yelpscrape.practice.directory import Directory
 from yelpscrape.practice.finder import TOTALS, Finder, FootprintRule
 from yelpscrape.practice.http import Reply, Server, Visit
 from yelpscrape.sources.pages import MAX_RADIUS
@@ -40,6 +41,7 @@ class PracticeYelp:
         """Call after changing a city."""
         self._finders = [Finder(city, self.footprint) for city in self.cities]
         shops = [shop for city in self.cities for shop in city.shops]
+        self._directory = Directory(shops)
         self._shops = {name: shop for shop in shops for name in (shop.id, shop.alias)}
 
     def serve(self) -> Server:
@@ -60,6 +62,11 @@ class PracticeYelp:
                 )
             case ["v3", "categories"]:
                 return Reply.of_json(api.categories())
+            case ["v3", "businesses", "search", "phone"]:
+                shops = self._directory.with_phone(visit.query["phone"])
+                return Reply.of_json(
+                    {"businesses": [*map(api.business, shops)], "total": len(shops)}
+                )
             case ["v3", "businesses", "search"]:
                 return self._api_search(visit)
             case ["v3", "businesses", name, *reviews]:
@@ -100,6 +107,8 @@ class PracticeYelp:
 
     def _web_search(self, visit: Visit) -> Reply:
         get = visit.query.get
+        if (near := self._directory.near(get("find_desc", ""), get("find_loc", ""))) is not None:
+            return Reply(web.search_page(self.cities[0], near[:10], [], 0, len(near), self.layout))
         box = Box(*map(float, get("l", "")[2:].split(","))) if get("l") else None
         if not (finder := self._finder(get("find_loc"), box)):
             return Reply(web.exception_page("unknownLocation", self.layout))
@@ -136,6 +145,10 @@ class PracticeYelp:
         limit, offset, radius = int(get("limit", 20)), int(get("offset", 0)), int(get("radius", 0))
         if limit > 50 or limit + offset > CAP or radius > MAX_RADIUS:
             return api.error(400, "VALIDATION_ERROR")
+        if (near := self._directory.near(get("term", ""), get("location", ""))) is not None:
+            return Reply.of_json(
+                {"businesses": [*map(api.business, near[:limit])], "total": len(near)}
+            )
         circle = (
             Circle(float(get("latitude", 0)), float(get("longitude", 0)), radius)
             if get("latitude")

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from yelpscrape.errors import Outcome, UserError
 from yelpscrape.items import horizon, is_earlier
-from yelpscrape.jobs.job import LOOKUP_KEY, SAVED_KEY
+from yelpscrape.jobs.job import LOOKUP_KEY, NOT_SEARCHES
 from yelpscrape.jobs.search import title_of
 from yelpscrape.runs.differences import differences
 from yelpscrape.runs.extent import Extent
@@ -97,7 +97,7 @@ class Comparison:
         runs = earlier_runs(self.store, key, self.report)
         if self._against:
             return dropwhile(lambda run: run.run != self._against, runs)
-        if not self._since or key in (LOOKUP_KEY, SAVED_KEY):
+        if not self._since or key in NOT_SEARCHES:
             return runs
         every = list(runs)
         # The last complete one before that time. Where the history is shorter, its first.
@@ -109,7 +109,7 @@ class Comparison:
 
     def _changes_in(self, search: SearchReport) -> Iterator[Change]:
         store, run, key = self.store, self.report.run, search.key
-        is_search = key not in (LOOKUP_KEY, SAVED_KEY)
+        is_search = key not in NOT_SEARCHES
         for_previous, for_new, for_gone = tee(self._earlier(key), 3)
         previous = (
             next(with_sightings(store, for_previous), None) if is_search or self._against else None

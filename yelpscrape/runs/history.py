@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from yelpscrape.items import horizon, just_before
+from yelpscrape.jobs.job import MATCH_KEY
 from yelpscrape.runs.report import Report, SearchRun
 from yelpscrape.store.store import Store
 
@@ -13,9 +14,15 @@ MOST_STORED_FAILURES = 5_000
 
 
 def save_report(store: Store, report: Report) -> None:
+    failures = report.failures[:MOST_STORED_FAILURES]
+    if any(search.key == MATCH_KEY for search in report.searches):
+        # Their addresses quote the user's own list, which the shared store must not hold.
+        failures = [
+            msgspec.structs.replace(f, url=f.url.partition("?")[0], body=None) for f in failures
+        ]
     trimmed = msgspec.structs.replace(
         report,
-        failures=report.failures[:MOST_STORED_FAILURES],
+        failures=failures,
         searches=[msgspec.structs.replace(search, cells=[]) for search in report.searches],
     )
     store.save_run(msgspec.to_builtins(trimmed))

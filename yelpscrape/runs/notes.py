@@ -87,5 +87,7 @@ JOURNAL_START: Note[JournalStart] = Note("journal/", JournalStart)
 CHOSEN_AREA: Note[AreaRecord] = Note("area/", AreaRecord)
 # By search key and business id.
 REUSED_DETAILS: Note[ReusedDetails] = Note("reused/", ReusedDetails)
+# By a digest of a row of the user's list: the stored record that it matched. Without fields, none.
+STORED_MATCH: Note[ReusedDetails] = Note("reused/match/", ReusedDetails)
 # By a typed id or alias: the business that it stood for before it moved.
 KNOWN_AS: Note[KnownBusiness | None] = Note("known/", KnownBusiness | None)

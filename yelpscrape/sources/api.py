@@ -76,6 +76,10 @@ class ApiSource(Source):
         given = {name: value for name, value in parameters.items() if value not in (None, "")}
         return f"{self.base}/v3/businesses/search?{urlencode(given)}"
 
+    def phone_url(self, phone: str, search: Search) -> str:
+        locale = f"&locale={search.locale}" if search.foreign_locale else ""
+        return f"{self.base}/v3/businesses/search/phone?{urlencode({'phone': phone})}{locale}"
+
     def reference(self, business: RawFields) -> str:
         return str(business["id"])
 

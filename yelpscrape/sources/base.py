@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar, Self
 
 from yelpscrape.errors import StopReason
@@ -48,6 +49,19 @@ class Source(ABC):
 
     @abstractmethod
     def search_url(self, search: Search, query: PageQuery) -> str: ...
+
+    def name_url(self, name: str, address: str, search: Search) -> str:
+        """A search for one business. `read_search` reads the answer.
+
+        The API's endpoint for matches gives no rating, so a full record would take a second call.
+        """
+        return self.search_url(
+            replace(search, query=name, place=address), PageQuery(sort="recommended")
+        )
+
+    def phone_url(self, phone: str, search: Search) -> str | None:
+        """Likewise. None where it has no such search."""
+        return None
 
     @abstractmethod
     def reference(self, business: RawFields) -> str:

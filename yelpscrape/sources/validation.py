@@ -56,7 +56,7 @@ def clean_business(fields: RawFields, country: str | None) -> list[str]:
         fields["attributes"] = kept = {k: v for k, v in attributes.items() if _is_storable({k: v})}
         dropped += ["attributes"] * (len(attributes) - len(kept))
     if phone := fields.get("phone"):
-        fields["phone"] = _e164(str(phone), str(fields.get("country") or country))
+        fields["phone"] = e164(str(phone), str(fields.get("country") or country))
         if not fields["phone"]:
             del fields["phone"]
             dropped.append("phone")
@@ -87,7 +87,7 @@ def clean_review(fields: RawFields) -> list[str]:
 
 
 @lru_cache(1_024)
-def _e164(phone: str, country: str) -> str | None:
+def e164(phone: str, country: str) -> str | None:
     # The API's phones are in E.164 already, and parsing one costs more than the rest of a record.
     if phone[0] == "+" and phone[1:].isdigit() and phone.isascii() and 9 <= len(phone) <= 16:
         return phone if phone[1] != "0" else None

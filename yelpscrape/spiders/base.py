@@ -39,6 +39,10 @@ class RunSpider(Spider):
     current_run: Run | None = None
     _task: Task
 
+    @classmethod
+    def argument_names(cls) -> list[str]:
+        return arguments.names(*cls.argument_models)
+
     def read_job(self, given: Mapping[str, str], earlier: AnyJob | None) -> AnyJob:
         raise NotImplementedError
 
@@ -55,7 +59,7 @@ class RunSpider(Spider):
         config.protect_secrets(crawler.settings)
         # Scrapyd adds arguments of its own, which start with an underscore.
         names = [name for name in given if not name.startswith("_")]
-        valid = arguments.names(*cls.argument_models) + cls._own_arguments()
+        valid = cls.argument_names() + cls._own_arguments()
         known = {name: value for name, value in given.items() if name in valid or name not in names}
         spider = super().from_crawler(crawler, *args, **known)
         if not crawler.settings.frozen:
@@ -79,9 +83,9 @@ class RunSpider(Spider):
         # Ctrl-C, and does not pass its items through `process_spider_output`.
         yield Request("data:,", self._do_task, errback=self._do_task, dont_filter=True)
 
-    async def _do_task(self, _result: object) -> AsyncIterator[ScrapedBusiness]:
+    async def _do_task(self, _result: object) -> AsyncIterator[ScrapedBusiness | RawFields]:
         async for business in self._task.businesses():
-            self.crawler.stats.inc_value(signals.YIELDED)
+            self.crawler.stats.inc_value(signals.YIELDED, isinstance(business, ScrapedBusiness))
             yield business
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[RawFields]:
@@ -99,9 +103,7 @@ class RunSpider(Spider):
                 yield {**BLANK, **business.fields}
 
     def _open(self, scrapyd_job: str | None) -> None:
-        values = {
-            name: getattr(self, name, None) for name in arguments.names(*self.argument_models)
-        }
+        values = {name: getattr(self, name, None) for name in self.argument_names()}
         texts = {name: arguments.as_text(v) for name, v in values.items() if v is not None}
         given = {name: text for name, text in texts.items() if text}
         for model in self.argument_models:

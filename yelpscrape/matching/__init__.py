@@ -1,0 +1,1 @@
+"""Whether a row of a user's list and a Yelp business are the same. No I/O."""
