@@ -31,11 +31,12 @@ def read(content):
         PAGES,
         {"saved": "today", "data": {"results": ROWS}},
         {"Austin": PAGES, "Nowhere": [{"businesses": [], "total": 0}]},
+        json.loads(json.dumps(ROWS), parse_int=float),
         {row["id"]: row for row in ROWS},
         "\n\n".join(map(json.dumps, ROWS)),
         "\r\n".join(map(json.dumps, PAGES)),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_api_results_are_found_by_their_shape(content):
     assert read(content) == read({"businesses": ROWS, "total": 4})

@@ -7,6 +7,7 @@ import msgspec
 from yelpscrape.items import horizon, just_before
 from yelpscrape.jobs.job import MATCH_KEY
 from yelpscrape.runs.report import Report, SearchRun
+from yelpscrape.store.driver import LAST
 from yelpscrape.store.store import Store
 
 # MongoDB takes documents of up to 16 MB; report.json has everything.
@@ -47,7 +48,7 @@ def runs_before(store: Store, search: str, run: str, started_at: str) -> Iterato
 
 def runs_of(store: Store, search: str) -> Iterator[SearchRun]:
     """Every run of the search of this key, the newest first."""
-    return runs_before(store, search, "", horizon())
+    return runs_before(store, search, "", LAST)
 
 
 def pull_back_runs(store: Store, before: str) -> None:

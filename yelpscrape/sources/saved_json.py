@@ -1,6 +1,7 @@
 """API results as people keep them: in lists, wrappers or JSON Lines. They are found by shape."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
@@ -59,7 +60,16 @@ class Found:
         )
         if isinstance(row.get("id"), list | dict) or (is_flat and not isinstance(location, dict)):
             raise Unreadable(FLATTENED)
-        self.businesses.append((read_row(row), "is_claimed" in row))
+        self.businesses.append((read_row(_with_whole_numbers(row)), "is_claimed" in row))
+
+
+def _with_whole_numbers(node: Any) -> Any:
+    """pandas writes 375 as 375.0 in a column that has a gap."""
+    if isinstance(node, dict):
+        return {key: _with_whole_numbers(value) for key, value in node.items()}
+    if isinstance(node, list):
+        return [_with_whole_numbers(value) for value in node]
+    return int(node) if isinstance(node, float) and node.is_integer() else node
 
 
 def _is_business(node: object) -> bool:
