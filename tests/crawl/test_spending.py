@@ -94,3 +94,12 @@ def test_the_months_calls_count_every_attempt(any_user, yelp):
     killed.kill()
     any_user.finish(killed)
     assert any_user.scrapy("runs").out.splitlines()[-1].endswith(": 7")
+
+
+def test_crossing_a_threshold_is_neither_new_nor_not_seen(user, yelp):
+    server = yelp(30)
+    rising, falling = server.shops[:2]
+    for rising.rating, falling.rating in ((3.9, 4.1), (4.1, 3.9)):
+        assert user.crawl(server, source="api", min_rating=4).code == 0
+    assert user.changes() == set()
+    assert user.scrapy("export", "-", "--status", "not_seen").out == ""

@@ -43,6 +43,8 @@ class Results:
         self.scope, self.filters = scope, filters
         self.taken: set[str] = set()
         self.left_out: set[str] = set()
+        # Those with too few reviews, or too low a rating.
+        self.unqualified: set[str] = set()
         self.pages: list[TakenPage] = []
         # Rows on failed pages count towards the limit, so that a resumed run takes the same ones.
         self.lost = 0
@@ -71,6 +73,7 @@ class Results:
         verdicts = self._judge(page, by_name)
         for number, (key, row) in enumerate(zip(page.ids, page.rows, strict=True)):
             if not self.filters.admits(row):
+                self.unqualified.add(key)
                 continue
             if key in self._seen:
                 if page.attempt > self._seen[key]:

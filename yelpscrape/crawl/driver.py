@@ -68,7 +68,7 @@ class SearchDriver:
         for hit in self._results.repeats():
             yield replace(self._business(hit), is_repeat=True)
         if self.search.confirm_closed and self._listing.is_whole:
-            seen = self._results.taken | self._results.left_out
+            seen = self._results.taken | self._results.left_out | self._results.unqualified
             async for business in look_up_the_unseen(self.details, self.state, seen):
                 yield business
         await self._finish()
@@ -149,6 +149,11 @@ class SearchDriver:
     async def _finish(self) -> None:
         state, listing = self.state, self._listing
         await listing.save()
+        if unqualified := self._results.unqualified - self._results.taken:
+            run = self.fetcher.run
+            await run.in_store(
+                lambda store: store.save_unqualified(run.name, state.key, unqualified)
+            )
         state.coverage, state.listed_between = listing.coverage(), listing.between
         state.left_out, state.requests_left = len(self._results.left_out), 0
         if listing.refusal and self._results.taken:

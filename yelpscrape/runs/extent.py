@@ -44,7 +44,7 @@ class Extent:
         """The sighting is from another run of the search, which had this scope."""
         fields, search = sighting.fields, self.search
         point = position(fields)
-        if fields.get("in_place") is False:
+        if fields.get("in_place") is False or fields["id"] in self._unqualified:
             return False
         if point and search.area and not search.area.area.holds(point):
             return False
@@ -58,6 +58,11 @@ class Extent:
         if town and towns and town not in towns:
             return False
         return not (postcode and self._listed.postcodes) or postcode in self._listed.postcodes
+
+    @cached_property
+    def _unqualified(self) -> set[str]:
+        """A business that crosses `min_reviews` or `min_rating` has neither opened nor gone."""
+        return self.store.unqualified(self.run, self.search.key)
 
     @cached_property
     def _listed(self) -> Listed:

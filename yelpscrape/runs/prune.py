@@ -67,7 +67,8 @@ def prune_records(store: Store, before: str) -> Counter[str]:
     sightings = ids_where("sightings", lambda sighting: sighting["scraped_at"] < before)
     # Without its ledger, a run shows as pruned rather than as damaged.
     for run in {key.partition("/")[0] for key in sightings}:
-        delete("ledgers", store.driver.ids("ledgers", f"{run}/"))
+        for table in ("ledgers", "unqualified"):
+            delete(table, store.driver.ids(table, f"{run}/"))
     done = Counter(sighting=delete("sightings", sightings))
     done["review"] = delete("reviews", ids_where("reviews", lambda r: r["scraped_at"] < before))
     delete("maps", ids_where("maps", lambda known: str(known.get("at")) < before))

@@ -14,6 +14,7 @@ TABLES = {
     "runs": "started_at",
     "search_runs": None,
     "ledgers": None,
+    "unqualified": None,
     "maps": None,
     "calls": None,
     "yelpscrape": None,

@@ -186,6 +186,18 @@ class Store:
         for batch in batches(key for key in keys if key.removeprefix(f"{run}/") not in ledger):
             self.driver.delete("sightings", batch)
 
+    def save_unqualified(self, run: str, search: str, ids: Iterable[str]) -> None:
+        """Those that a search saw fall short of `min_reviews` or `min_rating`."""
+        documents = [
+            {"_id": f"{run}/{search}/{number:05}", "ids": " ".join(page)}
+            for number, page in enumerate(batches(sorted(ids), 100_000))
+        ]
+        self.driver.put("unqualified", documents)
+
+    def unqualified(self, run: str, search: str) -> set[str]:
+        pages = self.scan("unqualified", f"{run}/{search}/")
+        return {key for page in pages for key in str(page.get("ids")).split()}
+
     def save_ledger(self, run: str, entries: dict[str, str]) -> None:
         """What the run scraped, kept apart from the documents so that their loss shows."""
         pages = list(batches(entries.items(), 20_000)) or [[]]
