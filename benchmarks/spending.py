@@ -13,7 +13,7 @@ from benchmarks.coverage import TITLES, WORLDS
 from benchmarks.places import PLACES, a_week_later, real_place
 from tests.harness import PLACE, searches_file
 from tests.simulation import answerer, remembering, run_plan, run_steps
-from yelpscrape.coverage.forecast import forecast
+from yelpscrape.coverage.forecast import first_repeat
 from yelpscrape.coverage.plan import Plan
 from yelpscrape.coverage.survey import Survey
 from yelpscrape.jobs.search import Filters, Search
@@ -40,7 +40,7 @@ def two_weeks(folder, name, footprint):
     repeat = run_plan(Plan(search, api, remembering(first)), answerer(city, "api", footprint), own)
     learned = first.plan.journals[0].learned
     mapped = len(learned.ids) if learned else 0
-    expected = forecast(search, api, 0, mapped, is_split=True, is_repeat=True).requests
+    expected = first_repeat(search, api, 0, mapped, len(first.queries)).requests
     expected = expected if learned else len(first.queries)
     return [
         f"{surveyed[0].requests / len(first.queries) - 1:+.0%}",

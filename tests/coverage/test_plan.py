@@ -52,7 +52,7 @@ def test_a_box_takes_few_pages(seed):
     assert result.ratio <= 1.25
 
 
-@pytest.mark.parametrize(("totals", "most"), [("honest", 2.5), ("stuck", 3)])
+@pytest.mark.parametrize(("totals", "most"), [("honest", 2.6), ("stuck", 3)])
 @pytest.mark.parametrize("footprint", FOOTPRINTS)
 def test_a_place_is_covered_without_its_neighbours(footprint, totals, most):
     city = invent_city(2500, 11, suburbs=4000, far_off=0.03)

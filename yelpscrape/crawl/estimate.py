@@ -8,7 +8,7 @@ from functools import partial
 from msgspec import Struct
 from scrapy.crawler import Crawler
 
-from yelpscrape.coverage.forecast import Forecast, forecast, requests_each
+from yelpscrape.coverage.forecast import REPEAT_SHARE, Forecast, first_repeat, requests_each
 from yelpscrape.crawl.categories import Categories
 from yelpscrape.crawl.fetcher import Fetcher
 from yelpscrape.crawl.listing import Listing
@@ -135,11 +135,11 @@ def _from_last_run(state: SearchState, source: Source, store: Store) -> SearchEs
         if is_mapped
         else 0
     )
-    if bool(on_map) != last.is_repeat:
-        listed = on_map or last.found
-        listing = forecast(
-            search, source, last.found, listed, is_split=True, is_repeat=bool(on_map)
-        )
+    if on_map and not last.is_repeat:
+        listing = first_repeat(search, source, last.found, on_map, last.listing_requests)
+    elif last.is_repeat and not on_map:
+        # The map was pruned.
+        listing.requests = round(listing.requests / REPEAT_SHARE)
     estimate = _estimate_of(state, source, listing, _reused(state, source, store, last.run))
     estimate.from_run = last.run
     return estimate

@@ -115,6 +115,8 @@ class Comparison:
             next(with_sightings(store, for_previous), None) if is_search or self._against else None
         )
         if is_search and not previous:
+            for now in store.sightings_of(run, key, store.moved_ids(run, key)):
+                yield _change(now, ChangeKind.MOVED, "id", now.fields["id"], now.moved_to)
             return
         own = store.fingerprints(run, key)
         then = store.fingerprints(previous.run, key) if previous else {}

@@ -235,6 +235,11 @@ class Store:
             for key, seen in found
         }
 
+    def moved_ids(self, run: str, search: str) -> list[str]:
+        # Inside a JSON string, the quotes would be escaped.
+        found = self.driver.column("sightings", f"{run}/{search}/", "seen")
+        return [key.rpartition("/")[2] for key, seen in found if ',"moved_to":"' in str(seen)]
+
     def seen_ids(self, run: str, search: str | None = None) -> set[str]:
         prefix = f"{run}/{search}/" if search else f"{run}/"
         return {key.rpartition("/")[2] for key in self.driver.ids("sightings", prefix)}
