@@ -73,20 +73,25 @@ def unescaped(value: Any) -> Any:
     return value
 
 
+def _without_escapes(text: bytes) -> bytes:
+    # The replacement takes most of them, far faster than a pattern does.
+    text = text.replace(b"&#x2F;", b"/")
+    return _ANY_ENTITY.sub(lambda entity: html.unescape(entity[0].decode()).encode(), text)
+
+
 class Apollo:
     """The page's Apollo cache. An entity is decoded when it is first asked for."""
 
     def __init__(self, body: bytes) -> None:
         script = next(scripts(body, APOLLO), b"{}")
-        # The two replacements take nine entities in ten, far faster than a pattern does.
-        script = script.replace(b"&quot;", b'"').replace(b"&#x2F;", b"/")
-        script = _ANY_ENTITY.sub(lambda entity: html.unescape(entity[0].decode()).encode(), script)
-        self._raw: dict[str, msgspec.Raw] = load_json(script, dict[str, msgspec.Raw])
+        # Only the quotes give the JSON its shape, so other escapes wait until an entity is read.
+        raw = load_json(script.replace(b"&quot;", b'"'), dict[str, msgspec.Raw])
+        self._raw = {html.unescape(key): entity for key, entity in raw.items()}
         self._decoded: Json = {} if self._raw else _assigned(body, ASSIGNED_APOLLO) or {}
 
     def entity(self, key: str) -> Any:
         if key not in self._decoded:
-            self._decoded[key] = load_json(self._raw[key]) if key in self._raw else None
+            self._decoded[key] = load_json(_without_escapes(bytes(self._raw.get(key, b"null"))))
         return self._decoded[key]
 
     def follow(self, node: Any) -> Any:
@@ -98,7 +103,8 @@ class Apollo:
         if type(node) is not dict:
             return []
         called = name + "("
-        return [self.follow(node[key]) for key in node if key == name or key.startswith(called)]
+        keys = [key for key in node if name in key]
+        return [self.follow(node[key]) for key in keys if key == name or key.startswith(called)]
 
     def get(self, node: Any, *path: str) -> Any:
         """The first value at this path, through whichever variants have one."""
