@@ -1,25 +1,32 @@
 """Time and memory as the data grows: `python -m benchmarks.scale [part ...]`.
 
-The parts are start_up, crawl, features, commands, weeks, period and report.
+The parts are start_up, crawl, state, features, commands, weeks, period and report.
 """
 
+import json
+import os
+import random
 import statistics
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from functools import partial
+from itertools import product
+from unittest.mock import patch
 
 from playwright.sync_api import sync_playwright
 
 from benchmarks.common import measure, table, workspaces
-from tests.harness import FAST, SCRAPY
+from tests.harness import FAST, SCRAPY, pairs
 from yelpscrape import launch
 from yelpscrape.crawl.browser import find_chromium
 from yelpscrape.items import timestamp
+from yelpscrape.places.gazetteer import zips_in
 from yelpscrape.practice import web
-from yelpscrape.practice.city import invent_city
+from yelpscrape.practice.city import city_at, invent_city, invent_shop
 from yelpscrape.practice.http import Reply
-from yelpscrape.practice.site import PracticeYelp
+from yelpscrape.practice.site import KEY, PracticeYelp
 from yelpscrape.runs.history import save_report, stored_report
 from yelpscrape.store.store import batches
 
@@ -98,17 +105,56 @@ def start_up(fresh):
     table(["Start-up", "Bare Scrapy", *STORES], [["A crawl that finds nothing", *medians]])
 
 
+def state(fresh):
+    def timed(size):
+        rng, codes = random.Random(size), zips_in("GA")
+        shops = []
+        for number, code in enumerate(rng.choices([z for z in codes if z.is_standard], k=size)):
+            position = code.position.shifted(rng.gauss(0, 2_000), rng.gauss(0, 2_000))
+            shop = invent_shop(str(number), position, code.town)
+            shop.postal_code, shop.state = code.code, "GA"
+            shops.append(shop)
+        city = replace(city_at([shop.position for shop in shops]), name="Georgia", shops=shops)
+        with PracticeYelp([city]).serve() as server:
+            user = fresh("SQLite")
+            measures = measure(user.start_crawl(server, source="api", place="Georgia"))
+        found = len(user.store.driver.ids("businesses"))
+        return f"{found:,} in {len(server.visits):,} calls, {shown(*measures)}"
+
+    table(["A state", "5,000", "50,000"], [["Georgia, API", *map(timed, (5_000, 50_000))]])
+
+
 def features(fresh):
-    def row(title, sizes, run):
+    def row(title, large, runners):
         times = []
-        for size in sizes:
+        for run, size in product(runners, (10, large)):
             city = invent_city(size, seed=8)
             with PracticeYelp([city]).serve() as server:
-                times.append(f"{size:,} in {run(fresh('SQLite'), server, city):.2f} s")
-        return [title, *times]
+                times.append(f"{run(fresh('SQLite'), server, city):.2f} s")
+        return [title, f"{large:,}", *times, *["", ""] * (2 - len(runners))]
 
     def crawling(**arguments):
-        return lambda user, server, city: measure(user.start_crawl(server, **arguments))[0]
+        def search(user, city):
+            given = {"place": city.place, "query": "coffee", "source": "web"} | arguments
+            if "within" in given:
+                west, south, east, north = city.bounds
+                ring = [[west, south], [east, south], [west, north], [west, south]]
+                given["within"] = user.folder / "half.geojson"
+                given["within"].write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+            return given
+
+        def shell(user, server, city):
+            return measure(user.start_crawl(server, **search(user, city)))[0]
+
+        def launched(user, server, city):
+            settings = FAST | {"YELP_DATA_DIR": user.data, "MONGO_URI": ""}
+            settings |= {"YELP_WEB_URL": server.url, "YELP_API_URL": server.url}
+            began = time.monotonic()
+            with patch.dict(os.environ, YELP_API_KEY=KEY):
+                launch.crawl(search(user, city), "r", settings=settings, log=lambda _line: None)
+            return time.monotonic() - began
+
+        return shell, launched
 
     def saved(user, _server, city):
         for n in range(0, len(city.shops), 10):
@@ -116,21 +162,26 @@ def features(fresh):
             (user.folder / f"{n}.html").write_bytes(page)
         return measure(user.start_crawl(spider="saved", path=user.folder))[0]
 
-    def launched(user, server, city):
-        settings = FAST | {"YELP_DATA_DIR": user.data, "YELP_WEB_URL": server.url, "MONGO_URI": ""}
-        search, began = {"place": city.place, "query": "tea", "source": "web"}, time.monotonic()
-        launch.crawl(search, "r", settings=settings, log=lambda _line: None)
-        return time.monotonic() - began
+    def estimate(user, server, city):
+        words = ["estimate", "-a", f"place={city.place}", "-a", "query=coffee", *pairs("-s", FAST)]
+        return measure(user.start(*words, env={"YELP_API_URL": server.url, "YELP_API_KEY": KEY}))[0]
 
     rows = [
-        ("Web listings, from the shell", (10, 3_000), crawling()),
-        ("The same through `launch.crawl`", (10, 3_000), launched),
-        ("With `details=true`", (10, 3_000), crawling(details="true")),
-        ("With `reviews=20`", (10, 3_000), crawling(reviews=20)),
-        ("With `browser=true`", (10, 1_000), crawling(browser="true")),
-        ("Saved pages", (10, 20_000), saved),
+        ("Web listings", 3_000, crawling()),
+        ("`details=true`", 3_000, crawling(details="true")),
+        ("`reviews=20`", 1_000, crawling(reviews=20)),
+        ("`reviews=20`, `reviews_since=30d`", 1_000, crawling(reviews=20, reviews_since="30d")),
+        ("`browser=true`", 300, crawling(browser="true")),
+        ("`within`, half of the town", 3_000, crawling(within=True)),
+        ("`attributes=outdoor_seating`", 3_000, crawling(attributes="outdoor_seating")),
+        ("API listings", 3_000, crawling(source="api")),
+        ("API, `min_reviews=300`", 3_000, crawling(source="api", min_reviews=300)),
+        ("API, `category=all`", 3_000, crawling(source="api", category="all", query=None)),
+        ("API, `scrapy estimate`", 3_000, [estimate]),
+        ("Saved pages", 20_000, [saved]),
     ]
-    table(["Feature", "Businesses, small", "Businesses, large"], (row(*each) for each in rows))
+    header = ["Feature", "Large", "Shell, 10", "Shell, large", "`launch`, 10", "`launch`, large"]
+    table(header, (row(*each) for each in rows))
 
 
 def weeks(fresh):
@@ -211,9 +262,8 @@ def report(fresh):
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part for part in (start_up, crawl, features, commands, weeks, period, report)
-    }
+    in_order = (start_up, crawl, state, features, commands, weeks, period, report)
+    parts = {part.__name__: part for part in in_order}
     with workspaces() as fresh:
         for name in sys.argv[1:] or parts:
             parts[name](fresh)
