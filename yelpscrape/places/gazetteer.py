@@ -253,7 +253,8 @@ def _names_for(each: Zip) -> list[str]:
     """The names that an address with this code may give as its town."""
     names = [plain(each.town), *each.other_names]
     if each.state == "NY" and each.county in BOROUGHS.values():
-        names += ["new york", *(name for name, county in BOROUGHS.items() if county == each.county)]
+        names += ["new york", "new york city", "nyc"]
+        names += [name for name, county in BOROUGHS.items() if county == each.county]
     return names + [
         city
         for city, state in DISTRICTS
