@@ -14,3 +14,10 @@ def test_a_real_place_is_found_whole_and_alone(real_places, name):
     assert len(found & own) >= 0.995 * len(own)
     assert len(found - own) <= 0.01 * len(found)
     assert calls <= 1.75 * len(own) / 50 + 30
+
+
+@pytest.mark.parametrize("name", ["10003", "90012"])
+def test_listings_without_postcodes_cover_a_zip_code_as_the_api_does(real_places, name):
+    city, own = real_place(real_places, name, *PLACES[name])
+    on_api, on_web = (simulated(name, city, source, "square")[1] & own for source in ("api", "web"))
+    assert on_web >= on_api

@@ -281,7 +281,13 @@ class Plan:
             earlier = self.journals[len(places)].known
             is_mapped = bool(earlier and not earlier.has_roaming)
             place = yield from understand(
-                self.pager, typed, known, query, page, is_mapped=is_mapped
+                self.pager,
+                typed,
+                known,
+                query,
+                page,
+                is_mapped=is_mapped,
+                lists_postcodes=self.source.lists_whole_addresses,
             )
             places.append(place)
 

@@ -86,7 +86,8 @@ class Survey:
         if not (known := gazetteer.look_up(typed)):
             return (yield from self._by_name(typed))
         scope = Scope(places=(known.membership,))
-        return (yield from self._on_ground(zip_outline(known), scope, known))
+        outline = zip_outline(known, lists_postcodes=self.source.lists_whole_addresses)
+        return (yield from self._on_ground(outline, scope, known))
 
     def _by_name(self, typed: TypedPlace) -> Steps[Forecast]:
         search = self.search

@@ -21,6 +21,8 @@ SCOUTING_REACH = {Kind.TOWN: 20_000, Kind.REGION: 80_000, Kind.POSTCODES: 0}
 # A ZIP code's ground is what is nearer to it than to any other. These limit and then widen that,
 # in multiples of its distance from the nearest others.
 ZIP_REACH, ZIP_WIDENING = 2.0, 0.15
+# Where listings don't show who is a member, the ground can't grow, so it starts wider.
+BLIND_WIDENING = 0.6
 
 
 @dataclass
@@ -69,7 +71,7 @@ def _smoothed(geometry: BaseGeometry, tolerance: float) -> BaseGeometry:
     return wider.simplify(tolerance)
 
 
-def zip_outline(place: KnownPlace) -> BaseGeometry:
+def zip_outline(place: KnownPlace, *, lists_postcodes: bool) -> BaseGeometry:
     own = np.unique(np.array(place.positions)[:, ::-1], axis=0)
     metres = metres_per_degree((own[:, 1].min() + own[:, 1].max()) / 2)
     nearby = place.surroundings
@@ -80,8 +82,13 @@ def zip_outline(place: KnownPlace) -> BaseGeometry:
     cells = cells if len(sites) > 1 else np.array([frame])
     tree, coordinates = shapely.STRtree(cells), shapely.get_coordinates(sites)
 
+    blind = {
+        each.position[::-1]
+        for each in ([] if lists_postcodes else place.zips)
+        if each.position and place.membership.judge({"city": each.town}) is None
+    }
     parts, spacings = [], []
-    for spot in own * metres:
+    for site, spot in zip(own, own * metres, strict=True):
         nearest = np.sort(np.hypot(*(coordinates - spot).T))[1:5]
         spacing = float(
             np.clip(nearest.mean() if len(nearest) else np.inf, 500, FARTHEST_ZIP_METRES)
@@ -89,7 +96,8 @@ def zip_outline(place: KnownPlace) -> BaseGeometry:
         point = shapely.Point(spot)
         reach = point.buffer(ZIP_REACH * spacing, quad_segs=3)
         cell = reach.intersection(cells[int(tree.nearest(point))])
-        parts.append(cell.buffer(ZIP_WIDENING * spacing, quad_segs=2))
+        widening = BLIND_WIDENING if tuple(site) in blind else ZIP_WIDENING
+        parts.append(cell.buffer(widening * spacing, quad_segs=2))
         spacings.append(spacing)
     outline = shapely.union_all(parts).simplify(float(np.median(spacings)) / 10)
     return scaled(outline, 1 / metres)

@@ -40,6 +40,7 @@ def understand(
     first: Page,
     *,
     is_mapped: bool,
+    lists_postcodes: bool,
 ) -> Steps[Understanding]:
     """Raises UnknownPlace if Yelp took it for somewhere else, or if its extent can't be learned."""
     is_cheap = min(first.total, CAP) <= first.size * (1 + CHEAP_REQUESTS)
@@ -51,7 +52,8 @@ def understand(
         reading = yield from pager.page_through(query, first, take=False)
     understanding = Understanding(typed, "", query, reading, is_paged)
     if known:
-        target = Target(zip_outline(known), known.membership, sites=known.positions)
+        outline = zip_outline(known, lists_postcodes=lists_postcodes)
+        target = Target(outline, known.membership, sites=known.positions)
         return replace(
             understanding, line=known.understood_as, membership=known.membership, target=target
         )
