@@ -49,7 +49,7 @@ def with_sightings(store: Store, runs: Iterable[SearchRun]) -> Iterator[SearchRu
     """The runs that saw anything, or saw that there was nothing."""
     for run in runs:
         # A killed run never wrote down what it found, and a pruned one has lost it.
-        if (run.read_all and not run.found) or store.seen_ids(run.run, run.key):
+        if (run.read_all and not run.found) or store.has_sightings(run.run, run.key):
             yield run
 
 

@@ -244,6 +244,9 @@ class Store:
         prefix = f"{run}/{search}/" if search else f"{run}/"
         return {key.rpartition("/")[2] for key in self.driver.ids("sightings", prefix)}
 
+    def has_sightings(self, run: str, search: str) -> bool:
+        return any(self.driver.column("sightings", f"{run}/{search}/", "_id"))
+
     def history(self, ids: Iterable[str]) -> Iterator[tuple[str, Sighting]]:
         """Every sighting of these businesses, each with its run."""
         return self._sightings(self.get("sightings", ids, "business_id"))
