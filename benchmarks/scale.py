@@ -95,14 +95,17 @@ def start_up(fresh):
         subprocess.run([SCRAPY, "runspider", "bare.py", "--nolog"], cwd=folder, check=True)
         return time.monotonic() - began
 
-    def ours(user):
-        return user.crawl(server, source="api").seconds
+    def ours(user, where):
+        return user.crawl(server, source="api", **where).seconds
+
+    def row(title, **where):
+        runners = [bare, *(partial(ours, fresh(store), where) for store in STORES)]
+        times = zip(*([run() for run in runners] for _ in range(11)), strict=True)
+        return [title, *(f"{statistics.median(each):.2f} s" for each in times)]
 
     with PracticeYelp([], intercept=lambda _: Reply.of_json(empty)).serve() as server:
-        runners = [bare, *(partial(ours, fresh(store)) for store in STORES)]
-        times = zip(*([run() for run in runners] for _ in range(11)), strict=True)
-        medians = [f"{statistics.median(each):.2f} s" for each in times]
-    table(["Start-up", "Bare Scrapy", *STORES], [["A crawl that finds nothing", *medians]])
+        rows = [row("A box", bbox="-99.1,30.4,-99.0,30.5"), row("A US place")]
+    table(["A crawl that finds nothing", "Bare Scrapy", *STORES], rows)
 
 
 def state(fresh):
