@@ -132,6 +132,8 @@ def features(fresh):
         times = []
         for run, size in product(runners, (10, large)):
             city = invent_city(size, seed=8)
+            for shop in city.shops[::2]:
+                shop.features = ["outdoor_seating"]
             with PracticeYelp([city]).serve() as server:
                 times.append(f"{run(fresh('SQLite'), server, city):.2f} s")
         return [title, f"{large:,}", *times, *["", ""] * (2 - len(runners))]
@@ -176,7 +178,7 @@ def features(fresh):
         ("`reviews=20`, `reviews_since=30d`", 1_000, crawling(reviews=20, reviews_since="30d")),
         ("`browser=true`", 300, crawling(browser="true")),
         ("`within`, half of the town", 3_000, crawling(within=True)),
-        ("`attributes=outdoor_seating`", 3_000, crawling(attributes="outdoor_seating")),
+        ("`attributes`, half of the town", 3_000, crawling(attributes="outdoor_seating")),
         ("API listings", 3_000, crawling(source="api")),
         ("API, `min_reviews=300`", 3_000, crawling(source="api", min_reviews=300)),
         ("API, `category=all`", 3_000, crawling(source="api", category="all", query=None)),

@@ -73,7 +73,7 @@ def gzipped(reply):
     return Reply(gzip.compress(reply.body, 6), reply.status, headers)
 
 
-def compare(fresh, source, size, compressed):
+def compare(fresh, source, size, compressed, split=True):
     answer = canned(source, size, gzipped if compressed else lambda reply: reply)
     queries = [f"q{first}" for first in range(0, size, EACH_SEARCH)]
 
@@ -110,7 +110,7 @@ def compare(fresh, source, size, compressed):
         file.write_text("\n".join(["query", *queries]))
         job = {"searches": file, "place": PLACE, "details": source == "web", "source": source}
         # The real pages have addresses in other towns.
-        job["nearby"] = True
+        job |= {"nearby": True, "split": split}
         return user.start_crawl(server, settings=SAME_FOOTING, **job)
 
     runs = {baseline: [], ours: []}
@@ -123,8 +123,9 @@ def compare(fresh, source, size, compressed):
                 user.close()
     theirs, mine = ([*map(statistics.median, zip(*m[1:], strict=True))] for m in runs.values())
     job = "Web with details" if source == "web" else "API"
+    setting = "" if split else ", `split=false`"
     return [
-        f"{job}, {size:,}, {'gzip' if compressed else 'uncompressed'}",
+        f"{job}, {size:,}, {'gzip' if compressed else 'uncompressed'}{setting}",
         *(f"{seconds:.2f} s, {memory} MB" for seconds, memory in (theirs, mine)),
         f"{theirs[0] / mine[0]:.2f}×",
     ]
@@ -133,6 +134,8 @@ def compare(fresh, source, size, compressed):
 if __name__ == "__main__":
     jobs = [("web", 230, True), ("web", 230, False), ("web", 1_000, True)]
     jobs += [("api", 230, True), ("api", 5_000, True), ("api", 50_000, True)]
+    # With split=false, both make the same requests.
+    jobs += [("web", 230, True, False), ("web", 1_000, True, False), ("api", 5_000, True, False)]
     print("Business pages:", "real" if templates() else "invented")
     with workspaces() as fresh:
         rows = (compare(fresh, *job) for job in jobs if job[0] in (sys.argv[1:] or job))
