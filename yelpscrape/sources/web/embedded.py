@@ -85,7 +85,9 @@ class Apollo:
     def __init__(self, body: bytes) -> None:
         script = next(scripts(body, APOLLO), b"{}")
         # Only the quotes give the JSON its shape, so other escapes wait until an entity is read.
-        raw = load_json(script.replace(b"&quot;", b'"'), dict[str, msgspec.Raw])
+        for quote in (b"&quot;", b"&#34;", b"&#x22;"):
+            script = script.replace(quote, b'"')
+        raw = load_json(script, dict[str, msgspec.Raw])
         self._raw = {html.unescape(key): entity for key, entity in raw.items()}
         self._decoded: Json = {} if self._raw else _assigned(body, ASSIGNED_APOLLO) or {}
 
