@@ -221,6 +221,18 @@ def test_a_listing_without_a_postcode_is_kept_until_details_settle_it(user, yelp
     assert user.changes() == set()
 
 
+def test_a_listing_that_gives_its_neighbourhood_as_its_town_is_kept(user, yelp):
+    norwood, border = zip_position("10467"), zip_position("10550")
+    own = scatter(20, norwood, 400, "Bronx", "10467", "NY")
+    own += scatter(3, norwood, 400, "Norwood", "10467", "NY")
+    others = scatter(9, border, 400, "Mount Vernon", "10550", "NY")
+    server = yelp(named("Bronx", norwood, 8_000, own + others))
+    result = user.crawl(server, place="Bronx, NY", run="r")
+    assert_gives(result, own)
+    assert [result.by_id[shop.id]["in_place"] for shop in own[20:]] == [None] * 3
+    assert user.crawl(run="r", offline="true").by_id == result.by_id
+
+
 def test_several_places_in_one_search(user, yelp):
     other = invent_city(20, seed=1, name="Quillmoor", centre=Point(32, -97))
     server = yelp(30, other)

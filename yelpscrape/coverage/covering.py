@@ -15,6 +15,7 @@ from yelpscrape.coverage.understanding import Understanding
 from yelpscrape.coverage.web import check as web_check
 from yelpscrape.coverage.web import growth
 from yelpscrape.coverage.web.boxes import BoxCover
+from yelpscrape.coverage.web.towns import TownMap
 from yelpscrape.places import learning
 from yelpscrape.places.geometry import Area, Box, Circle, position
 from yelpscrape.sources.pages import Page, PageQuery
@@ -75,6 +76,7 @@ class Covering:
     def with_boxes(self) -> Steps[None]:
         start = self.start
         cover = BoxCover(self.pager, self.query, self.target, self.journal.areas)
+        self.pager.town_map = TownMap(self.target.known) if self.target.known else None
         try:
             yield from cover.inherit(self.journal.areas[: self.journal.inherited])
             if isinstance(start, Opening):

@@ -3,13 +3,17 @@
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, field, replace
 from math import ceil, inf
+from typing import TYPE_CHECKING
 
 from yelpscrape.coverage.cutoff import Cutoff
 from yelpscrape.coverage.outcome import Cell, CellState, CheckFigures
-from yelpscrape.coverage.results import Results
+from yelpscrape.coverage.results import Results, TakenPage
 from yelpscrape.coverage.steps import Steps, together
 from yelpscrape.jobs.search import CAP
 from yelpscrape.sources.pages import Page, PageQuery
+
+if TYPE_CHECKING:
+    from yelpscrape.coverage.web.towns import TownMap
 
 # The address and time of each response that an answer rests on.
 Receipts = dict[str, str]
@@ -86,6 +90,8 @@ class Pager:
         self._cutoff = Cutoff(least) if least else None
         self.cells: list[Cell] = []
         self.ranked: PageQuery | None = None
+        # Of the place that is being covered, where listings have no postcode.
+        self.town_map: TownMap | None = None
         self.requests = 0
         self.has_failed = False
         # While the map is being split: a guess at how many businesses are still to come.
@@ -124,7 +130,10 @@ class Pager:
 
     def take(self, query: PageQuery, page: Page) -> None:
         is_ranked = query._replace(offset=0, optional=False) == self.ranked
-        self.results.take(page, query.offset + 1 if is_ranked else None, by_name=not query.area)
+        rank, towns = query.offset + 1 if is_ranked else None, set()
+        if self.town_map and query.area:
+            towns = self.town_map.unlikely_towns(query.area.bounds, page)
+        self.results.take(page, TakenPage(page.url, rank, not query.area, tuple(sorted(towns))))
 
     def side_by_side(self, parts: Iterable[Steps[object]]) -> Steps[None]:
         """One by one under a limit, where pages that are asked for ahead may never be needed."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from yelpscrape.items import RawFields
 from yelpscrape.jobs.search import Filters
 from yelpscrape.places.geometry import position
+from yelpscrape.places.names import plain
 from yelpscrape.places.scope import Scope
 from yelpscrape.sources.pages import Page
 
@@ -23,6 +24,8 @@ class TakenPage(NamedTuple):
     # The rank of its first row, if the page is in Yelp's own ranking.
     rank: int | None
     by_name: bool = False
+    # Those that say nothing of where this page's businesses are, in plain form.
+    unlikely_towns: tuple[str, ...] = ()
 
 
 def without_storefront(page: Page) -> list[bool]:
@@ -36,6 +39,10 @@ def without_storefront(page: Page) -> list[bool]:
         )
         for row in page.rows
     ]
+
+
+def _without(towns: tuple[str, ...], row: RawFields) -> RawFields:
+    return row | {"city": None} if towns and plain(str(row.get("city") or "")) in towns else row
 
 
 class Results:
@@ -68,9 +75,9 @@ class Results:
     def new_count(self) -> int:
         return len(self._new)
 
-    def take(self, page: Page, rank: int | None = None, *, by_name: bool = False) -> None:
-        self.pages.append(TakenPage(page.url, rank, by_name))
-        verdicts = self._judge(page, by_name)
+    def take(self, page: Page, taken: TakenPage) -> None:
+        self.pages.append(taken)
+        rank, verdicts = taken.rank, self._judge(page, taken)
         for number, (key, row) in enumerate(zip(page.ids, page.rows, strict=True)):
             if not self.filters.admits(row):
                 self.unqualified.add(key)
@@ -114,16 +121,16 @@ class Results:
         """Those that a later attempt has listed again, perhaps with newer values."""
         return [hit for hit in self._repeats if hit.row["id"] in self.taken]
 
-    def _judge(self, page: Page, by_name: bool) -> list[bool | None]:
+    def _judge(self, page: Page, taken: TakenPage) -> list[bool | None]:
         """A business without a storefront is kept, wherever it is based, if it serves the place."""
-        verdicts = [self.scope.judge(row) for row in page.rows]
+        verdicts = [self.scope.judge(_without(taken.unlikely_towns, row)) for row in page.rows]
         if not self.scope.places:
             return verdicts
         roaming = without_storefront(page)
         self.has_seen_no_storefront |= any(roaming)
         others = [verdict for verdict, roams in zip(verdicts, roaming, strict=True) if not roams]
         inside = sum(verdict is not False for verdict in others)
-        is_about_the_place = not others or (inside if by_name else 2 * inside >= len(others))
+        is_about_the_place = not others or (inside if taken.by_name else 2 * inside >= len(others))
         if not is_about_the_place:
             return verdicts
         pairs = zip(verdicts, roaming, strict=True)

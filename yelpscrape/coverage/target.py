@@ -30,10 +30,9 @@ class Target:
     outline: BaseGeometry
     # The ground grows wherever its members reach the edge. None for a fixed area.
     membership: Membership | None = None
-    # Whether the outline is from the gazetteer, rather than from a sample of the members.
+    # Whether the outline is given, rather than guessed from a sample of the members.
     is_mapped: bool = True
-    # The positions of its ZIP codes.
-    sites: Sequence[Point] = ()
+    known: KnownPlace | None = None
 
     @property
     def scouting_reach(self) -> int:

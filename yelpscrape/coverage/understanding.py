@@ -53,7 +53,7 @@ def understand(
     understanding = Understanding(typed, "", query, reading, is_paged)
     if known:
         outline = zip_outline(known, lists_postcodes=lists_postcodes)
-        target = Target(outline, known.membership, sites=known.positions)
+        target = Target(outline, known.membership, known=known)
         return replace(
             understanding, line=known.understood_as, membership=known.membership, target=target
         )

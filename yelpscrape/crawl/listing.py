@@ -251,7 +251,7 @@ class ReplayedListing(Listing):
             pages = await asyncio.gather(*(self._fetch(u, self.source.read_search) for u in urls))
             for taken, page in zip(batch, pages, strict=True):
                 if page:
-                    self.results.take(page, taken.rank, by_name=taken.by_name)
+                    self.results.take(page, taken)
             yield
             if self._must_end:
                 return

@@ -91,16 +91,19 @@ class KnownPlace:
         miles = (max(bounds.size) + FARTHEST_ZIP_METRES) / 1_609
         return _zips(zipcodes.filter_by_coordinates(*bounds.centre, miles))
 
+    @property
+    def in_its_states(self) -> list[Zip]:
+        return [each for state in {own.state for own in self.zips} for each in zips_in(state)]
+
     @cached_property
     def membership(self) -> Membership:
         codes = frozenset(each.code for each in self.zips)
         states = frozenset(each.state for each in self.zips)
         # For each name that addresses may use: whether its codes are members, or not, or both.
         sides: defaultdict[str, set[bool]] = defaultdict(set)
-        for state in states:
-            for each in zips_in(state):
-                for name in _names_for(each):
-                    sides[name].add(each.code in codes)
+        for each in self.in_its_states:
+            for name in _names_for(each):
+                sides[name].add(each.code in codes)
         # A web listing names its town, but not its state.
         for each in self.surroundings:
             sides.setdefault(plain(each.town), {False})

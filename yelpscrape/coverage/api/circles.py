@@ -134,9 +134,10 @@ class CircleCover:
         counted = self.density.local if self.target.membership else slice(None)
         weights = self.density.weights[counted]
         by_samples = float(weights[weights > 1].sum())
-        if self.remembers or not self.target.sites:
+        if self.remembers or not self.target.known:
             return by_samples
-        is_unread = shapely.contains_xy(self.ground.unread, self.ground.flat(self.target.sites))
+        sites = self.ground.flat(self.target.known.positions)
+        is_unread = shapely.contains_xy(self.ground.unread, sites)
         read = len(is_unread) - int(is_unread.sum())
         by_sites = (weights == 1).sum() * is_unread.sum() / read if read >= 3 else 0
         return max(by_samples, float(by_sites))
