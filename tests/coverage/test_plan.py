@@ -5,6 +5,7 @@ import random
 import pytest
 
 from tests.simulation import answerer, remembering, simulate
+from tests.towns import named, scatter
 from yelpscrape.places.geometry import Point
 from yelpscrape.practice.city import city_at, invent_city
 from yelpscrape.practice.finder import FOOTPRINTS, TOTALS
@@ -106,6 +107,13 @@ def test_a_repeat_does_not_trust_the_footprint_that_it_remembers():
     first = simulate(city, footprint="wide-square")
     repeat = simulate(city, footprint="circle", journals=remembering(first))
     assert (repeat.found, repeat.is_complete) == (1, True)
+
+
+def test_a_lone_town_with_a_sharp_edge_takes_its_pages_and_the_check():
+    name, middle = "Larkspur Falls", Point(30.5, -99.0)
+    run = simulate(named(name, middle, 9_000, scatter(230, middle, 8_000, name)), given_box=False)
+    assert (run.found, run.is_complete) == (1, True)
+    assert len(run.queries) == run.floor + 2
 
 
 def test_the_same_answers_give_the_same_plan():

@@ -89,7 +89,8 @@ class CircleCover:
         if page and (page.total, set(page.ids)) == (first.total, set(first.ids)):
             # It has the results of the search by name, which are read already.
             self.pager.check.requests += 1
-            self._record_read(query, circle, replace(reading, pages=[page, *reading.pages]))
+            reading = replace(reading, pages=[page, *reading.pages])
+            self._record_read(query, circle, reading, has_twin=True)
         else:
             yield from self.visit(query, circle, page)
 
@@ -251,9 +252,12 @@ class CircleCover:
             self._overhead = self._everywhere if self._everywhere < CROWDED_OUT else 0
         return self._everywhere >= CROWDED_OUT
 
-    def _record_read(self, query: PageQuery, circle: Circle, reading: Reading) -> None:
+    def _record_read(
+        self, query: PageQuery, circle: Circle, reading: Reading, *, has_twin: bool = False
+    ) -> None:
         points = self.take_in(circle, reading.pages)
         searched = self._searched(query, circle, reading.pages, points, reading.state)
+        searched.has_twin = has_twin
         self._record(searched)
         settled = np.union1d(self.density.add(points, 1), self._inside(circle, searched.claim))
         self.density.weights[settled] = 1

@@ -57,6 +57,8 @@ class Searched:
     claim: Footprint = Footprint()
     # Set where its own results stop short of what searches of its size usually cover.
     own_edge: Footprint | None = None
+    # A search of another area had the same results, so where they stop the businesses do.
+    has_twin: bool = False
 
     @property
     def reaches(self) -> Floats:
@@ -174,7 +176,7 @@ class Claims:
             least, greatest = self._shown_between
             self._shown_between = (min(least, radius), max(greatest, radius))
         searched.own_edge = None
-        if searched.state is CellState.READ and radius > TELLING_RADIUS:
+        if searched.state is CellState.READ and radius > TELLING_RADIUS and not searched.has_twin:
             searched.own_edge = narrowed(searched, self._usual(radius))
             if len(searched.offsets) >= TELLING_RESULTS:
                 insort(self._telling, searched, key=_radius)
