@@ -12,12 +12,12 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from yelpscrape.coverage.api import growth
+from yelpscrape.coverage.api.circle_placement import Limits, anchor_of, place
 from yelpscrape.coverage.api.claims import TELLING_RADIUS, Claims, Searched
 from yelpscrape.coverage.api.density import DensityEstimate, Indexes, Points
 from yelpscrape.coverage.api.footprint import WIDEST, Floats, Footprint
 from yelpscrape.coverage.api.front import HEADINGS, MIN_RADIUS, Front
 from yelpscrape.coverage.api.ground import Ground
-from yelpscrape.coverage.api.placement import Limits, anchor_of, place
 from yelpscrape.coverage.api.witnesses import Witnesses
 from yelpscrape.coverage.outcome import Cell, CellState
 from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Reading, receipts_of
