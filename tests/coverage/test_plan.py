@@ -4,11 +4,14 @@ import random
 
 import pytest
 
-from tests.simulation import answerer, remembering, simulate
-from tests.towns import named, scatter
+from tests.simulation import answerer, remembering, run_plan, simulate
+from tests.towns import named, scatter, zip_position
+from yelpscrape.coverage.plan import Plan
+from yelpscrape.jobs.search import Search
 from yelpscrape.places.geometry import Point
 from yelpscrape.practice.city import city_at, invent_city
 from yelpscrape.practice.finder import FOOTPRINTS, TOTALS
+from yelpscrape.sources import ApiSource
 
 
 def odd_city(seed):
@@ -107,6 +110,19 @@ def test_a_repeat_does_not_trust_the_footprint_that_it_remembers():
     first = simulate(city, footprint="wide-square")
     repeat = simulate(city, footprint="circle", journals=remembering(first))
     assert (repeat.found, repeat.is_complete) == (1, True)
+
+
+def test_a_repeat_still_finds_a_member_that_lies_off_the_towns_ground():
+    middle = zip_position("78701")
+    shops = scatter(600, middle, 500, "Austin", "78701")
+    shops += scatter(900, middle.shifted(0, 3_000), 1_500, "Austin", "78705")
+    [stray] = scatter(1, middle.shifted(0, 4_000), 1, "Austin", "78701")
+    stray.review_count = 10**5
+    city, search = named("78701", middle, 5_000, [*shops, stray]), Search("78701", "coffee")
+    first = run_plan(Plan(search, ApiSource()), answerer(city, "api"), set())
+    stray.review_count = 0
+    repeat = run_plan(Plan(search, ApiSource(), remembering(first)), answerer(city, "api"), set())
+    assert stray.id in first.taken & repeat.taken
 
 
 def test_a_lone_town_with_a_sharp_edge_takes_its_pages_and_the_check():

@@ -29,7 +29,6 @@ def margins(
     """The ground to add around those of the members that lie at or beyond the edge."""
     square = Footprint(square=True)
     shapely.prepare(ground.wanted)
-    shapely.prepare(ground.read)
     widest = square.outlines(members, np.full(len(members), WIDEST_MARGIN))
     members = members[~shapely.contains(ground.wanted, widest)]
     if not len(members):
@@ -49,13 +48,21 @@ def margins(
     halves = halves.clip(NARROWEST_MARGIN)
 
     needed = square.outlines(members, halves)
-    is_short = ~(shapely.contains(ground.wanted, needed) | shapely.contains(ground.read, needed))
+    # Also where it has been read by chance, so that a repeat plans for it.
+    is_short = ~shapely.contains(ground.wanted, needed)
     # A lone member far from any other business may still be the first of a detached part.
     is_short &= ~is_lone | (halves == WIDEST_MARGIN)
     is_short[is_short] = shapely.dwithin(ground.wanted, needed[is_short], FARTHEST_MEMBER)
     if not is_short.any():
         return None
     return shapely.union_all(needed[is_short])
+
+
+def around_strays(ground: Ground, members: Floats) -> BaseGeometry:
+    """The least ground that takes in those of the members that lie off the wanted ground."""
+    strays = members[~shapely.intersects_xy(ground.wanted, members)]
+    spots = Footprint(square=True).outlines(strays, np.full(len(strays), NARROWEST_MARGIN))
+    return shapely.union_all(spots[shapely.dwithin(ground.wanted, spots, FARTHEST_MEMBER)])
 
 
 def scouts(

@@ -6,6 +6,7 @@ import shapely
 from yelpscrape.coverage.api.circles import CircleCover
 from yelpscrape.coverage.api.density import Points
 from yelpscrape.coverage.api.footprint import Floats, Footprint
+from yelpscrape.coverage.api.growth import around_strays
 from yelpscrape.coverage.api.refine import Refinery, with_surroundings
 from yelpscrape.coverage.memory import MOST_REMEMBERED, PlaceMap
 from yelpscrape.places.geometry import Circle
@@ -21,7 +22,7 @@ def remember(cover: CircleCover, total: int) -> PlaceMap | None:
     density, ground = cover.density, cover.ground
     # Those that only an earlier map had are gone.
     seen = np.array([key in cover.witnesses.by_id for key in density.ids], dtype=bool)
-    seen &= density.weights == 1
+    seen &= (density.weights == 1) | density.local
     if seen.sum() > MOST_REMEMBERED:
         return None
     points = density.points(seen)
@@ -58,6 +59,8 @@ def recall(cover: CircleCover, known: PlaceMap, total: int) -> None:
             shapely.from_wkb(known.wanted), lambda xy: ground.flat(xy[:, ::-1])
         )
         ground.want(wanted.simplify(1).buffer(0))
+        # The earlier run also found members off that ground, where its searches reached beyond it.
+        ground.want(around_strays(ground, points.positions[points.local]))
     if known.shown_between:
         cover.claims.hope_for(Footprint(known.square, known.scale), known.shown_between)
         if known.square and growth < STILL_FITS and not cover.has_more_to_follow:
