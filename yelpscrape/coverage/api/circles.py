@@ -257,7 +257,11 @@ class CircleCover:
     ) -> None:
         points = self.take_in(circle, reading.pages)
         searched = self._searched(query, circle, reading.pages, points, reading.state)
-        searched.has_twin = has_twin
+        if has_twin:
+            # Another area had the same results, so where they stop the businesses do.
+            searched.unreturned = np.empty((0, 2))
+        elif self.remembers:
+            searched.unreturned = self._unreturned(circle, searched.ids)
         self._record(searched)
         settled = np.union1d(self.density.add(points, 1), self._inside(circle, searched.claim))
         self.density.weights[settled] = 1
@@ -265,6 +269,11 @@ class CircleCover:
         if searched.total < CAP:
             extra = min(max(searched.total - len(settled), 0), CROWDED_OUT)
             self._overhead = (self._overhead + extra) / 2
+
+    def _unreturned(self, circle: Circle, ids: set[str]) -> Floats:
+        near = self._inside(circle, Footprint(True, WIDEST))
+        lacking = np.array([self.density.ids[index] not in ids for index in near], dtype=bool)
+        return self.ground.offsets(circle, self.density.positions(near[lacking]))
 
     def _record_sample(
         self, query: PageQuery, circle: Circle, pages: list[Page], capped_before: int = 0

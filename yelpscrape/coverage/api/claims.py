@@ -57,8 +57,8 @@ class Searched:
     claim: Footprint = Footprint()
     # Set where its own results stop short of what searches of its size usually cover.
     own_edge: Footprint | None = None
-    # A search of another area had the same results, so where they stop the businesses do.
-    has_twin: bool = False
+    # Where all the businesses around it are known: the offsets of those that it did not return.
+    unreturned: Floats | None = None
 
     @property
     def reaches(self) -> Floats:
@@ -100,7 +100,13 @@ def narrowed(searched: Searched, usual: Footprint) -> Footprint | None:
     corners = int(((radial > 1.02 * scale) & (radial <= 1.42 * scale)).sum())
     lacks_corners = rim >= 2 * SHARP_EDGE and corners <= rim // 15
     footprint = Footprint(usual.square and not lacks_corners, scale)
-    return footprint if footprint != usual else None
+    if footprint == usual:
+        return None
+    if (known := searched.unreturned) is not None:
+        # With no business to miss there, the empty margin is a shore or a park.
+        is_missed = (usual.distances(known) <= usual.scale) & (footprint.distances(known) > scale)
+        return footprint if is_missed.any() else None
+    return footprint
 
 
 class Claims:
@@ -176,7 +182,7 @@ class Claims:
             least, greatest = self._shown_between
             self._shown_between = (min(least, radius), max(greatest, radius))
         searched.own_edge = None
-        if searched.state is CellState.READ and radius > TELLING_RADIUS and not searched.has_twin:
+        if searched.state is CellState.READ and radius > TELLING_RADIUS:
             searched.own_edge = narrowed(searched, self._usual(radius))
             if len(searched.offsets) >= TELLING_RESULTS:
                 insort(self._telling, searched, key=_radius)
