@@ -2,11 +2,16 @@
 
 import pytest
 
-from benchmarks.places import PLACES, real_place, simulated
+from benchmarks.places import PLACES, a_week_later, real_place, simulated
+from tests.simulation import answerer, remembering, run_plan
+from yelpscrape.coverage.plan import Plan
+from yelpscrape.jobs.search import Search
+from yelpscrape.sources import ApiSource
 
 
 @pytest.mark.parametrize(
-    "name", ["Queens, NY", "Astoria, NY", "11211,11222", "Los Angeles County, CA"]
+    "name",
+    ["Queens, NY", "Astoria, NY", "11211,11222", "Los Angeles, CA", "Los Angeles County, CA"],
 )
 def test_a_real_place_is_found_whole_and_alone(real_places, name):
     city, own = real_place(real_places, name, *PLACES[name])
@@ -14,6 +19,17 @@ def test_a_real_place_is_found_whole_and_alone(real_places, name):
     assert len(found & own) >= 0.995 * len(own)
     assert len(found - own) <= 0.01 * len(found)
     assert calls <= 1.75 * len(own) / 50 + 30
+
+
+@pytest.mark.parametrize("name", ["Queens, NY", "Los Angeles, CA", "10003"])
+def test_a_repeat_is_cheaper_and_loses_nobody(real_places, name):
+    search = Search(name, "food")
+    city, own = real_place(real_places, name, *PLACES[name])
+    first = run_plan(Plan(search, ApiSource()), answerer(city, "api"), own)
+    city, own = a_week_later(city, own)
+    repeat = run_plan(Plan(search, ApiSource(), remembering(first)), answerer(city, "api"), own)
+    assert repeat.taken >= first.taken & own
+    assert len(repeat.queries) <= 1.4 * repeat.floor + 25
 
 
 @pytest.mark.parametrize("name", ["10003", "90012"])

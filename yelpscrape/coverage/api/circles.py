@@ -12,12 +12,12 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from yelpscrape.coverage.api import growth
-from yelpscrape.coverage.api.circle_placement import Limits, anchor_of, place
 from yelpscrape.coverage.api.claims import TELLING_RADIUS, Claims, Searched
 from yelpscrape.coverage.api.density import DensityEstimate, Indexes, Points
 from yelpscrape.coverage.api.footprint import WIDEST, Floats, Footprint
-from yelpscrape.coverage.api.front import HEADINGS, MIN_RADIUS, Front
+from yelpscrape.coverage.api.front import HEADINGS, MIN_RADIUS, Front, Limits
 from yelpscrape.coverage.api.ground import Ground
+from yelpscrape.coverage.api.placement import place
 from yelpscrape.coverage.api.witnesses import Witnesses
 from yelpscrape.coverage.outcome import Cell, CellState
 from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Reading, receipts_of
@@ -127,7 +127,7 @@ class CircleCover:
         front.reserved = None
         last = self.claims.searches[-1]
         if last.state and not free.is_empty:
-            is_covered = shapely.intersects_xy(self.ground.read, *anchor_of(free, front.heading))
+            is_covered = shapely.intersects_xy(self.ground.read, *front.anchor_in(free))
             front.fell_short = None if is_covered else last.claim
 
     def _unseen(self) -> float:
@@ -220,15 +220,17 @@ class CircleCover:
         self.revise_claims(force=True)
 
     def _choose(self, front: Front, free: BaseGeometry) -> Circle:
-        ground, anchor = self.ground, anchor_of(free, front.heading)
+        ground, anchor = self.ground, front.anchor_in(free)
         # Searches that try to steer around a crowd keep catching it, so it is read first.
         if self._crowd is not None and shapely.intersects_xy(free, *self._crowd):
             return Circle(*ground.point(self._crowd), MIN_RADIUS)
 
         def placed(footprint: Footprint) -> Circle:
             least, most = MIN_RADIUS * footprint.scale, front.largest * footprint.scale
-            limits = Limits(CAP - self._overhead, least, most, self.remembers)
-            return ground.circle(*place(anchor, free, self.density, footprint, limits), footprint)
+            usual = (self.claims.shown_between or (0,))[0] * footprint.scale
+            limits = Limits(CAP - self._overhead, least, most, usual, self.remembers)
+            centre, half = place(anchor, free, ground.read, self.density, footprint, limits)
+            return ground.circle(centre, half, footprint)
 
         footprint = front.fell_short or self.claims.expected(front.last_radius)
         circle = placed(footprint)

@@ -12,6 +12,8 @@ Indexes = NDArray[np.intp]
 ENOUGH_FOR_A_SHARE = 50
 # A census keeps every sample that stands for more than this many.
 HEAVY = 2.5
+# Above this weight, searches would keep avoiding a lone sample as if it were a crowd.
+MAX_SAMPLE_WEIGHT = 60
 
 
 class Points(NamedTuple):

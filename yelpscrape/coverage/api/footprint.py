@@ -21,11 +21,8 @@ WIDEST = 1.6
 # Results up to this many radii away speak against an edge; those farther off say nothing.
 NEARBY = 4
 _TURNS = np.linspace(0, 2 * np.pi, 32, endpoint=False)
-_ROUND = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
+ROUND = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 _SQUARE = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)], dtype=float)
-_SQUARE_EDGE = np.array(
-    [(1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0)], dtype=float
-)
 
 
 class Footprint(NamedTuple):
@@ -33,11 +30,6 @@ class Footprint(NamedTuple):
 
     square: bool = False
     scale: float = SAFETY
-
-    @property
-    def directions(self) -> Floats:
-        """Ways from a point on the edge to the centre, for a half-side of 1."""
-        return _SQUARE_EDGE if self.square else _ROUND[::2]
 
     @property
     def area(self) -> float:
@@ -48,21 +40,8 @@ class Footprint(NamedTuple):
         return np.maximum(abs(east), abs(north)) if self.square else np.hypot(east, north)
 
     def outlines(self, centres: Floats, halves: Floats) -> Outlines:
-        corners = _SQUARE if self.square else _ROUND
+        corners = _SQUARE if self.square else ROUND
         return np.asarray(shapely.polygons(centres[:, None] + halves[:, None, None] * corners))
-
-    def entry_sizes(self, offsets: Floats) -> Floats:
-        """For each direction and point, the half-side at which a footprint takes the point in.
-
-        The footprint has the origin on its edge and grows in that direction.
-        """
-        ways = self.directions
-        if self.square:
-            along = offsets[None] * ways[:, None]
-            sizes = np.where(ways[:, None] == 0, abs(offsets), along / 2)
-            return np.where((along < 0).any(axis=2), np.inf, sizes.max(axis=2))
-        along = ways @ offsets.T
-        return np.where(along > 0, (offsets**2).sum(axis=1) / (2 * along.clip(1e-9)), np.inf)
 
 
 class FootprintEvidence:

@@ -77,12 +77,12 @@ class Ground:
     def unread_without(self, outlines: Sequence[BaseGeometry]) -> BaseGeometry:
         if not outlines:
             return self.unread
-        return _without_specks(self.unread.difference(shapely.union_all(outlines)))
+        return without_specks(self.unread.difference(shapely.union_all(outlines)))
 
     def _set_unread(self, ground: BaseGeometry) -> None:
-        self.unread = _without_specks(ground)
+        self.unread = without_specks(ground)
 
 
-def _without_specks(ground: BaseGeometry) -> BaseGeometry:
+def without_specks(ground: BaseGeometry) -> BaseGeometry:
     parts = shapely.get_parts(ground)
     return shapely.MultiPolygon(list(parts[shapely.area(parts) > SPECK]))

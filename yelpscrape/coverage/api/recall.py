@@ -7,7 +7,7 @@ from yelpscrape.coverage.api.circles import CircleCover
 from yelpscrape.coverage.api.density import Points
 from yelpscrape.coverage.api.footprint import Floats, Footprint
 from yelpscrape.coverage.api.growth import around_strays
-from yelpscrape.coverage.api.refine import Refinery, with_surroundings
+from yelpscrape.coverage.api.refine import Refinery, surroundings
 from yelpscrape.coverage.memory import MOST_REMEMBERED, PlaceMap
 from yelpscrape.places.geometry import Circle
 
@@ -76,10 +76,8 @@ def _cells(
     footprint = Footprint(True, scale * 0.997)
     squares = shapely.bounds([ground.under(cell, Footprint(True, scale)) for cell in known.cells])
     halves = radii[0] * scale / 2, radii[1] * scale
-    squares = Refinery(ground.wanted, with_surroundings(positions, squares), halves).refined(
-        squares
-    )
+    refinery = Refinery(ground.wanted, positions, surroundings(positions, squares), halves)
     return [
         ground.circle((each[:2] + each[2:]) / 2, (each[2] - each[0]) / 2, footprint)
-        for each in squares
+        for each in refinery.refined(squares)
     ]
