@@ -4,6 +4,7 @@ import html
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -17,6 +18,7 @@ APOLLO, HYPERNOVA, ASSIGNED, ASSIGNED_APOLLO = CARRIERS = (
     b"window.yelp.react_apollo_state",
 )
 LONGEST_TAG = 1_000
+_FIRST_QUOTE = re.compile(rb"\s*\{\s*(&[#\w]{1,8};)")
 _ANY_ENTITY = re.compile(rb"&[#\w]{1,32};")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
 
@@ -76,7 +78,12 @@ def unescaped(value: Any) -> Any:
 def _without_escapes(text: bytes) -> bytes:
     # The replacement takes most of them, far faster than a pattern does.
     text = text.replace(b"&#x2F;", b"/")
-    return _ANY_ENTITY.sub(lambda entity: html.unescape(entity[0].decode()).encode(), text)
+    return _ANY_ENTITY.sub(lambda entity: _character(entity[0]), text)
+
+
+@lru_cache(256)
+def _character(entity: bytes) -> bytes:
+    return html.unescape(entity.decode()).encode()
 
 
 class Apollo:
@@ -85,8 +92,8 @@ class Apollo:
     def __init__(self, body: bytes) -> None:
         script = next(scripts(body, APOLLO), b"{}")
         # Only the quotes give the JSON its shape, so other escapes wait until an entity is read.
-        for quote in (b"&quot;", b"&#34;", b"&#x22;"):
-            script = script.replace(quote, b'"')
+        if quote := _FIRST_QUOTE.match(script):
+            script = script.replace(quote[1], b'"')
         raw = load_json(script, dict[str, msgspec.Raw])
         self._raw = {html.unescape(key): entity for key, entity in raw.items()}
         self._decoded: Json = {} if self._raw else _assigned(body, ASSIGNED_APOLLO) or {}
