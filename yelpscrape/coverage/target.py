@@ -116,7 +116,7 @@ def without_outliers(points: Sequence[Point]) -> list[Point]:
 
 
 def hull_of(points: Sequence[Point]) -> BaseGeometry:
-    hull = shapely.MultiPoint([point[::-1] for point in without_outliers(points)]).convex_hull
+    hull = shapely.MultiPoint(np.fliplr(without_outliers(points))).convex_hull
     return hull.buffer(100 / METRES_PER_DEGREE, quad_segs=1)
 
 

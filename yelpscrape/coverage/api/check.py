@@ -117,7 +117,7 @@ class CircleCheck:
         # Those totals are only guesses.
         if self.cover.query.filters.min_reviews:
             return
-        positions = self.cover.witnesses.positions()
+        positions = self.cover.witnesses.positions
         cells = self._cells
         # Totals also count far-off results, and may be overstated.
         listed = sum(cell.total for cell in cells) / max(
@@ -167,7 +167,7 @@ class CircleCheck:
         return edge
 
     def _probe(self, centre: Floats, sort: str) -> Steps[Page | None]:
-        spans = np.sort(np.hypot(*(self.cover.witnesses.positions() - centre).T))
+        spans = np.sort(np.hypot(*(self.cover.witnesses.positions - centre).T))
         scale = self.cover.claims.evidence.proven.scale
         reach = spans[min(PROBE_RESULTS, len(spans) - 1)] / scale
         # With few businesses known, it must take in some of them, or an empty answer says nothing.

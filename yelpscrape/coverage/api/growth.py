@@ -77,6 +77,8 @@ def scouts(
     spots = spots[shapely.contains_xy(surroundings, spots)]
     enough = UNSCOUTED_SHARE * len(spots)
     spots = spots[~shapely.contains_xy(seen, spots)]
+    if len(spots) <= enough:
+        return []
 
     west, south, east, north = surroundings.bounds
     widest = min(max(east - west, north - south) / 2, MAX_RADIUS * footprint.scale)

@@ -51,23 +51,25 @@ class Witnesses:
         self.by_id: dict[str, Witness] = {}
         # Those that more than one answer has shown.
         self.repeated: set[str] = set()
+        # In the order of `by_id`.
+        self.positions: Floats = np.empty((0, 2))
 
     def add(self, points: Points, page: Page) -> None:
         stamp = replace(page, rows=[])
         rows = zip(
             points.ids.tolist(), points.positions.tolist(), points.local.tolist(), strict=True
         )
+        new = []
         for key, (east, north), is_member in rows:
             if key in self.by_id:
                 self.repeated.add(key)
             else:
                 self.by_id[key] = Witness(east, north, is_member, stamp)
-
-    def positions(self) -> Floats:
-        return np.array([witness[:2] for witness in self.by_id.values()]).reshape(-1, 2)
+                new.append((east, north))
+        self.positions = np.concatenate([self.positions, np.reshape(new, (-1, 2))])
 
     def misses(self, cells: list[Searched], ground: Ground) -> Iterator[Miss]:
-        keys, positions = list(self.by_id), self.positions()
+        keys, positions = list(self.by_id), self.positions
         tree = shapely.STRtree(np.asarray(shapely.points(positions)))
         for cell in cells:
             for index in np.sort(tree.query(ground.under(cell.circle, cell.claim), "contains")):
