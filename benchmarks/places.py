@@ -104,9 +104,11 @@ def a_week_later(city, own, share=0.02):
     rng, count = random.Random(city.name), round(share * len(city.shops))
     shops = rng.sample(city.shops, len(city.shops) - count)
     own = own & {shop.id for shop in shops}
-    for number, beside in enumerate(rng.sample(shops, count)):
+    for beside in rng.sample(shops, count):
         position = beside.position.shifted(rng.gauss(0, 60), rng.gauss(0, 60))
-        shops.append(replace(beside, id=invent_id(f"new-{number}"), position=position))
+        shops.append(
+            replace(beside, id=invent_id(f"new-{beside.id}-{rng.random()}"), position=position)
+        )
         own |= {shops[-1].id} if beside.id in own else set()
     return replace(city, shops=shops), own
 
