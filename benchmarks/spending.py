@@ -13,7 +13,6 @@ from benchmarks.coverage import TITLES, WORLDS
 from benchmarks.places import PLACES, a_week_later, real_place
 from tests.harness import PLACE, searches_file
 from tests.simulation import answerer, remembering, run_plan, run_steps
-from yelpscrape.coverage.forecast import first_repeat
 from yelpscrape.coverage.plan import Plan
 from yelpscrape.coverage.survey import Survey
 from yelpscrape.jobs.search import Filters, Search
@@ -39,9 +38,7 @@ def two_weeks(folder, name, footprint):
     city, own = a_week_later(city, own)
     repeat = run_plan(Plan(search, api, remembering(first)), answerer(city, "api", footprint), own)
     learned = first.plan.journals[0].learned
-    mapped = len(learned.ids) if learned else 0
-    expected = first_repeat(search, api, 0, mapped, len(first.queries)).requests
-    expected = expected if learned else len(first.queries)
+    expected = len(first.queries) - (learned.saving if learned else 0)
     return [
         f"{surveyed[0].requests / len(first.queries) - 1:+.0%}",
         f"{len(repeat.queries)} ({repeat.ratio:.2f}×), {repeat.found:.1%}",

@@ -9,8 +9,9 @@ from yelpscrape.sources import Source
 
 # Requests for each page's worth of the businesses on the ground, where the map is split, and the
 # requests that any such search takes besides. They were fitted on benchmarks/places.py.
-FIRST_RUN, REPEAT, BOXES = (1.65, 14), (1.37, 7), (1.15, 8)
-REPEAT_SHARE = 0.86
+FIRST_RUN, REPEAT, BOXES = (1.65, 14), (1.27, 6), (1.15, 8)
+# A repeat's requests, as a share of a first run's.
+REPEAT_SHARE = 0.82
 CHECK = 2
 
 
@@ -27,14 +28,6 @@ def requests_each(search: Search, source: Source) -> int:
     if per_page := source.reviews_per_page:
         return max(int(search.details), ceil(search.reviews / per_page))
     return search.details + bool(search.reviews)
-
-
-def first_repeat(
-    search: Search, source: Source, found: int, mapped: int, requests: int
-) -> Forecast:
-    """From a first run's map and requests. Each alone is too noisy in a small town."""
-    by_map = forecast(search, source, found, mapped, is_split=True, is_repeat=True).requests
-    return Forecast(found, round((by_map + REPEAT_SHARE * requests) / 2))
 
 
 def forecast(

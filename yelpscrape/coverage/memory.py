@@ -28,6 +28,8 @@ class PlaceMap(Struct, kw_only=True):
     has_roaming: bool
     # Yelp's total for the first search, by which growth is judged.
     total: int
+    # The requests that a repeat should save, if this is from a first run.
+    saving: int = 0
 
     @property
     def is_sound(self) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 from msgspec import Struct
 from scrapy.crawler import Crawler
 
-from yelpscrape.coverage.forecast import REPEAT_SHARE, Forecast, first_repeat, requests_each
+from yelpscrape.coverage.forecast import REPEAT_SHARE, Forecast, requests_each
 from yelpscrape.crawl.categories import Categories
 from yelpscrape.crawl.fetcher import Fetcher
 from yelpscrape.crawl.listing import Listing
@@ -130,14 +130,10 @@ def _from_last_run(state: SearchState, source: Source, store: Store) -> SearchEs
         return None
     listing = Forecast(last.found, last.listing_requests)
     is_mapped = source.max_radius and not search.is_ranked
-    on_map = (
-        sum(len(place.ids) for place in load_map(state.key, store).places.values())
-        if is_mapped
-        else 0
-    )
-    if on_map and not last.is_repeat:
-        listing = first_repeat(search, source, last.found, on_map, last.listing_requests)
-    elif last.is_repeat and not on_map:
+    maps = load_map(state.key, store).places.values() if is_mapped else ()
+    if maps and not last.is_repeat:
+        listing.requests -= sum(each.saving for each in maps)
+    elif last.is_repeat and not maps:
         # The map was pruned.
         listing.requests = round(listing.requests / REPEAT_SHARE)
     estimate = _estimate_of(state, source, listing, _reused(state, source, store, last.run))

@@ -45,6 +45,7 @@ class CircleCover:
         # Whether the density started from an earlier run's map.
         self.remembers = False
         self.earlier_probes = pager.check.requests
+        self.cell_requests = 0
         self._chosen, self._followed = chosen, 0
         self._scouted: BaseGeometry = shapely.Polygon()
         # Results that a search has besides those on its ground: far-off ones, or an overstatement.
@@ -96,7 +97,9 @@ class CircleCover:
 
     def cover(self, *, follow_all: bool = False) -> Steps[None]:
         """Search until no wanted ground is unread."""
+        before = self.pager.requests
         yield from self.pager.side_by_side(self._advance(f, follow_all) for f in self._fronts)
+        self.cell_requests += self.pager.requests - before
 
     def _advance(self, front: Front, follow_all: bool) -> Steps[None]:
         while True:

@@ -9,13 +9,17 @@ from yelpscrape.coverage.api.footprint import Floats, Footprint
 from yelpscrape.coverage.api.growth import around_strays
 from yelpscrape.coverage.api.refine import Refinery, surroundings
 from yelpscrape.coverage.memory import MOST_REMEMBERED, PlaceMap
+from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Circle
+from yelpscrape.sources.api import PAGE_SIZE
 
 # Just over 1, so that a remembered business counts as unseen until its ground is read.
 REMEMBERED_WEIGHT = 1.02
 MOST_GROWTH = 10
 # After more growth than this, the earlier cells would be capped.
 STILL_FITS = 1.08
+# The share of its cells' requests that a first run's map saves, on real and invented cities.
+SQUARES_SAVE, CIRCLES_SAVE = 0.21, 0.12
 
 
 def remember(cover: CircleCover, total: int) -> PlaceMap | None:
@@ -39,7 +43,15 @@ def remember(cover: CircleCover, total: int) -> PlaceMap | None:
         cells=[cell.circle for cell in cover.claims.cells],
         has_roaming=cover.pager.results.has_seen_no_storefront,
         total=total,
+        saving=round(_saving(cover, total)),
     )
+
+
+def _saving(cover: CircleCover, total: int) -> float:
+    share = SQUARES_SAVE if cover.claims.evidence.proven.square else CIRCLES_SAVE
+    # For a US place, a repeat reads only the first page of a capped search by name.
+    skips = cover.target.known and total >= CAP and not cover.pager.results.has_seen_no_storefront
+    return share * cover.cell_requests + (CAP // PAGE_SIZE if skips else 0)
 
 
 def recall(cover: CircleCover, known: PlaceMap, total: int) -> None:
