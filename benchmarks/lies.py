@@ -51,6 +51,11 @@ def gradual(rng):
     return {"footprint": footprint}
 
 
+def limited_reach(rng):
+    is_square, most = rng.random() < 0.7, rng.choice([2_000, 4_000, 8_000])
+    return {"footprint": lambda radius, _matches: Covered(is_square, min(1, most / radius))}
+
+
 def goes_empty(rng):
     calls, start = count(), rng.randint(1, 60)
     end = start + rng.choice([1, 3, 10, 10**9, 10**9])
@@ -74,7 +79,7 @@ def smaller_boxes(rng):
 
 KINDS = [
     *[("api", kind) for kind in (honest, honest, by_radius, by_radius, by_density, by_density)],
-    *[("api", kind) for kind in (gradual, goes_empty, drops_rows)],
+    *[("api", kind) for kind in (gradual, limited_reach, goes_empty, drops_rows)],
     *[("web", kind) for kind in (honest, goes_empty, smaller_boxes)],
 ]
 
@@ -123,7 +128,7 @@ def world(seed):
     return Result(seed, name, run.is_complete, 1 - run.found, run.ratio)
 
 
-def main(worlds=360, first=0):
+def main(worlds=390, first=0):
     by_kind = defaultdict(list)
     with Pool() as pool:
         for result in pool.imap_unordered(world, range(first, first + worlds), 4):

@@ -10,7 +10,7 @@ from yelpscrape.coverage.plan import Plan
 from yelpscrape.jobs.search import Search
 from yelpscrape.places.geometry import Point
 from yelpscrape.practice.city import city_at, invent_city
-from yelpscrape.practice.finder import FOOTPRINTS, TOTALS
+from yelpscrape.practice.finder import FOOTPRINTS, TOTALS, Covered
 from yelpscrape.sources import ApiSource
 
 
@@ -130,6 +130,23 @@ def test_a_lone_town_with_a_sharp_edge_takes_its_pages_and_the_check():
     run = simulate(named(name, middle, 9_000, scatter(230, middle, 8_000, name)), given_box=False)
     assert (run.found, run.is_complete) == (1, True)
     assert len(run.queries) == run.floor + 2
+
+
+@pytest.mark.parametrize("size", [40, 150, 230])
+def test_a_box_that_its_town_fills_takes_few_calls(size):
+    run = simulate(invent_city(size, size + 1, far_off=0.03))
+    assert (run.found, run.is_complete) == (1, True)
+    assert len(run.queries) <= run.floor + 3
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_searches_that_reach_no_farther_than_the_name_do_not_hide_a_town(seed):
+    name, middle = "Larkspur Falls", Point(30.5 + seed, -99.0)
+    city = named(name, middle, 6_000, scatter(400, middle, 9_000, name))
+    run = simulate(
+        city, given_box=False, footprint=lambda radius, _: Covered(True, min(1, 6_000 / radius))
+    )
+    assert run.found == 1 or not run.is_complete
 
 
 def test_the_same_answers_give_the_same_plan():

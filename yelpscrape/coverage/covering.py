@@ -61,7 +61,7 @@ class Covering:
                 yield from cover.start_from_name(start.reading)
             else:
                 assert isinstance(start.area, Circle)
-                yield from cover.visit(start.query, start.area, start.page)
+                yield from cover.start_from_area(start.query, start.area, start.page)
             yield from cover.cover(follow_all=bool(self.journal.inherited))
             yield from api_check.cover_and_check(cover)
             # One search leaves nothing to plan better.

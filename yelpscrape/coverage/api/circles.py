@@ -81,19 +81,44 @@ class CircleCover:
         west, south, east, north = self.ground.wanted.bounds
         half = np.hypot(east - west, north - south) / 2 + self.target.scouting_reach
         centre = np.array([west + east, south + north]) / 2
-        circle = self.ground.circle(centre.round(-2), round(half, -2), Footprint())
+        circle = self._off_centre(centre, half, max(east - west, north - south) / 2)
         query = self.query._replace(area=circle)
         page = yield from self.pager.fetch(query)
-        first = reading.pages[0]
         if page and page.total < CAP:
             self._scouted = self.ground.under(circle, Footprint())
-        if page and (page.total, set(page.ids)) == (first.total, set(first.ids)):
-            # It has the results of the search by name, which are read already.
-            self.pager.check.requests += 1
-            reading = replace(reading, pages=[page, *reading.pages])
-            self._record_read(query, circle, reading, has_twin=True)
-        else:
+        if not self._record_twin(query, circle, page, reading):
             yield from self.visit(query, circle, page)
+
+    def start_from_area(self, query: PageQuery, circle: Circle, page: Page) -> Steps[None]:
+        """Go on from the first search of a fixed area, which may be the only one needed."""
+        reading = yield from self.visit(query, circle, page)
+        if not (reading and self.claims.searches[-1].own_edge) or self.ground.unread.is_empty:
+            return
+        # Its results stop short. That may be the edge of the search, or only of the town.
+        [centre] = self.ground.flat([circle.centre])
+        wider = self._off_centre(centre, 1.1 * circle.radius, circle.radius / 2)
+        query = self.query._replace(area=wider)
+        other = yield from self.pager.fetch(query)
+        if other and other.rows and not self._record_twin(query, wider, other, reading):
+            self._record_sample(query, wider, [other])
+
+    def _off_centre(self, centre: Floats, half: float, extent: float) -> Circle:
+        """It holds this circle. Were Yelp to narrow it to `extent`, it would have other results."""
+        shift = np.array([extent, extent]) / 3
+        half = round(half + np.hypot(*shift), -1)
+        return self.ground.circle((centre + shift).round(-1), half, Footprint())
+
+    def _record_twin(
+        self, query: PageQuery, circle: Circle, page: Page | None, reading: Reading
+    ) -> bool:
+        """Whether it has the results of a search that is read already, and needs no more pages."""
+        first = reading.pages[0]
+        if not page or (page.total, set(page.ids)) != (first.total, set(first.ids)):
+            return False
+        self.pager.check.requests += 1
+        reading = replace(reading, pages=[page, *reading.pages])
+        self._record_read(query, circle, reading, has_twin=True)
+        return True
 
     def cover(self, *, follow_all: bool = False) -> Steps[None]:
         """Search until no wanted ground is unread."""
@@ -125,13 +150,16 @@ class CircleCover:
         front.reserved = self.ground.under(circle, self.claims.expected(circle.radius))
         self.pager.unseen = self._unseen()
 
-        query = self.query._replace(area=circle)
+        query, known = self.query._replace(area=circle), len(self.witnesses.by_id)
         yield from self.visit(query, circle, (yield from self.pager.fetch(query)), front)
         front.reserved = None
         last = self.claims.searches[-1]
         if last.state and not free.is_empty:
             is_covered = shapely.intersects_xy(self.ground.read, *front.anchor_in(free))
             front.fell_short = None if is_covered else last.claim
+            if front.fell_short and last.own_edge and len(self.witnesses.by_id) == known:
+                # A still wider search would stop at the same businesses.
+                front.largest = circle.radius / 2
 
     def _unseen(self) -> float:
         """By the samples. Until they reach all of the ground, the ZIP codes may say more."""
@@ -189,8 +217,8 @@ class CircleCover:
 
     def visit(
         self, query: PageQuery, circle: Circle, page: Page | None, front: Front | None = None
-    ) -> Steps[None]:
-        """Go on from a search's first page."""
+    ) -> Steps[Reading | None]:
+        """Go on from a search's first page. Returns its pages, if they had all its results."""
         front = front or self._fronts[0]
         is_smallest = circle.radius <= MIN_RADIUS
         if is_smallest and page and page.total >= CAP:
@@ -199,21 +227,22 @@ class CircleCover:
             page = yield from self.pager.fetch(query)
         if page is None:
             self._record(Searched(query, circle, 0, CellState.FAILED))
-            return
+            return None
         pages, mostly_strays = [page], self._is_mostly_strays(circle, page)
         if page.total < CAP:
             reading = yield from self.pager.read(query, page)
             if not reading.hit_cap:
                 self._record_read(query, circle, reading)
                 front.after_a_read(mostly_strays=mostly_strays)
-                return
+                return reading
             pages = reading.pages
         if is_smallest or (mostly_strays and (yield from self._crowded_out(circle))):
             self._record_read(query, circle, (yield from self.pager.exhaust(query, page)))
             front.after_a_read(mostly_strays=mostly_strays)
-            return
+            return None
         self._record_sample(query, circle, pages, front.capped_in_a_row)
         front.after_the_cap(circle.radius, mostly_strays=mostly_strays)
+        return None
 
     def reopen(self, searched: Searched) -> None:
         """Take back a search's claim. Smaller searches then cover its ground."""
