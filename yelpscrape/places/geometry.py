@@ -53,6 +53,11 @@ class Box(NamedTuple):
         """The box around both."""
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
+    def widened(self, metres: float) -> "Box":
+        south, west = Point(self.south, self.west).shifted(-metres, -metres)
+        north, east = Point(self.north, self.east).shifted(metres, metres)
+        return Box(west, south, east, north)
+
     def halves(self) -> tuple["Box", "Box"]:
         """Cut across the longer side."""
         width, height = self.size

@@ -13,7 +13,7 @@ from yelpscrape.coverage.outcome import Cell, CellState
 from yelpscrape.coverage.pager import receipts_of
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.web.boxes import BoxCover, Searched, parts_of
-from yelpscrape.coverage.web.growth import Growth, strips_around, widened
+from yelpscrape.coverage.web.growth import Growth, strips_around
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Box
 
@@ -134,7 +134,7 @@ class BoxCheck:
             if searched.state or searched.total < CAP or searched in self._asked_again:
                 continue
             if searched.box and self._is_on_read_ground(searched.box):
-                inner = shapely.box(*widened(searched.box, -1))
+                inner = shapely.box(*searched.box.widened(-1))
                 found = sum(len(leaves[index].ids) for index in tree.query(inner))
                 if found * (self.pager.overstatement or 1) < ACCOUNTED_SHARE * CAP:
                     unaccounted.append((searched, searched.box))
@@ -162,7 +162,7 @@ class BoxCheck:
     def _strips_along(self, box: Box) -> list[Box]:
         """Those across its seams with other boxes; if it has none, those just inside its edge."""
         seam, edge = SEAM_WIDTH * min(box.size), EDGE_WIDTH * min(box.size)
-        inner, outer = widened(box, -seam), widened(box, seam)
+        inner, outer = box.widened(-seam), box.widened(seam)
         across = [
             inner._replace(south=outer.south, north=inner.south),
             inner._replace(south=inner.north, north=outer.north),
@@ -170,7 +170,7 @@ class BoxCheck:
             inner._replace(west=inner.east, east=outer.east),
         ]
         seams = [strip for strip in across if self._is_on_read_ground(strip)]
-        return seams or strips_around(widened(box, -edge), 0.99 * edge)
+        return seams or strips_around(box.widened(-edge), 0.99 * edge)
 
     def _unreturned(self, searched: Searched, returned: set[str]) -> set[str]:
         assert searched.box
@@ -200,7 +200,7 @@ class BoxCheck:
         )
         for sample in suspects[:MOST_SUSPECTS]:
             assert sample.box
-            probe = yield from self._probe(widened(sample.box, -1), sample.query.sort)
+            probe = yield from self._probe(sample.box.widened(-1), sample.query.sort)
             if probe and probe.ids & missed[sample]:
                 self._missed.update(*missed.values())
                 return True

@@ -20,18 +20,8 @@ MOST_SCOUTED = 60
 MOST_DOUBLINGS = 5
 
 
-def widened(box: Box, metres: float) -> Box:
-    south, west = box.centre._replace(latitude=box.south, longitude=box.west).shifted(
-        -metres, -metres
-    )
-    north, east = box.centre._replace(latitude=box.north, longitude=box.east).shifted(
-        metres, metres
-    )
-    return Box(west, south, east, north)
-
-
 def strips_around(box: Box, metres: float) -> list[Box]:
-    outer = widened(box, metres)
+    outer = box.widened(metres)
     return [
         outer._replace(north=box.south),
         outer._replace(south=box.north),
@@ -46,7 +36,7 @@ def start_from_name(cover: BoxCover, query: PageQuery, reading: Reading) -> Step
     reach = cover.target.scouting_reach
     if reading.total >= CAP or not reach:
         return
-    box = widened(Box(*cover.wanted.bounds), reach)
+    box = Box(*cover.wanted.bounds).widened(reach)
     query = cover.query_for(box)
     page = yield from cover.pager.fetch(query)
     first = reading.pages[0]
@@ -74,7 +64,7 @@ def find_empty_edge(cover: BoxCover) -> Steps[bool]:
         if all(listing == listings[0] for listing in listings):
             cover.wanted = shapely.box(*box)
             return True
-        box = widened(box, width)
+        box = box.widened(width)
     return False
 
 
@@ -116,7 +106,7 @@ class Growth:
         if not (reach and homes) or (cover.target.is_mapped and outsiders >= CAP):
             return
         extent = Box(*shapely.union_all(homes).intersection(cover.wanted).bounds)
-        if self._scouted and shapely.box(*widened(self._scouted, reach / 2)).covers(
+        if self._scouted and shapely.box(*self._scouted.widened(reach / 2)).covers(
             shapely.box(*extent)
         ):
             return
