@@ -4,9 +4,10 @@ import random
 
 import pytest
 
-from tests.simulation import answerer, remembering, run_plan, simulate
+from tests.simulation import answerer, remembering, run_plan, run_steps, simulate
 from tests.towns import named, scatter, zip_position
 from yelpscrape.coverage.plan import Plan
+from yelpscrape.coverage.survey import Survey
 from yelpscrape.jobs.search import Search
 from yelpscrape.places.geometry import Point
 from yelpscrape.practice.city import city_at, invent_city
@@ -195,3 +196,17 @@ def test_service_businesses_do_not_pass_for_a_wider_footprint(seed):
     for shop in city.shops[: 20 + 15 * seed]:
         shop.serves_everywhere, shop.review_count = True, shop.review_count + 10_000
     assert simulate(city, footprint=list(FOOTPRINTS)[seed % 2]).found == 1
+
+
+@pytest.mark.parametrize("size", [40, 150, 700, 4_000])
+@pytest.mark.parametrize(("given_box", "suburbs"), [(True, 0), (False, 0), (False, 2)])
+def test_an_estimate_is_near_the_requests_made(size, given_box, suburbs):
+    city = invent_city(size, size + 2, suburbs=suburbs * size, far_off=0.03)
+    run, estimates = simulate(city, given_box=given_box), []
+
+    def survey():
+        estimates.append((yield from Survey(run.plan.search, ApiSource()).steps()))
+
+    asked, _ = run_steps(survey(), answerer(city, "api"))
+    assert len(asked) <= 5
+    assert estimates[0].requests == pytest.approx(len(run.queries), rel=0.35)

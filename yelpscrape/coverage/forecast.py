@@ -13,6 +13,8 @@ FIRST_RUN, REPEAT, BOXES = (1.65, 14), (1.27, 6), (1.15, 8)
 # A repeat's requests, as a share of a first run's.
 REPEAT_SHARE = 0.82
 CHECK = 2
+# Of those requests, a fixed area is spared the search by name and the scouting.
+SPARED = 0.65
 
 
 class Forecast(Struct):
@@ -48,4 +50,5 @@ def forecast(
         checks = 0 if search.is_ranked else CHECK
         return Forecast(round(wanted), max(ceil(min(pages, CAP / source.page_size)), 1) + checks)
     each, besides = BOXES if not source.max_radius else REPEAT if is_repeat else FIRST_RUN
-    return Forecast(round(wanted), ceil(each * pages + besides))
+    share = 1 - SPARED if search.area or search.radius else 1
+    return Forecast(round(wanted), ceil(each * pages + share * besides))

@@ -13,7 +13,7 @@ from yelpscrape.coverage.pager import Pager
 from yelpscrape.coverage.plan import circle_around
 from yelpscrape.coverage.results import Results
 from yelpscrape.coverage.steps import Steps
-from yelpscrape.coverage.target import box_around, outline_of, zip_outline
+from yelpscrape.coverage.target import SCOUTING_REACH, box_around, outline_of, zip_outline
 from yelpscrape.errors import UnknownPlace
 from yelpscrape.items import RawFields
 from yelpscrape.jobs.search import CAP, Search
@@ -36,6 +36,8 @@ CLEAR_SHARE = 0.8
 # How many of a page's rows may be far-off ones.
 FAR_OFF = 3
 TELLING_ZIPS = 10
+# A sample with this share of its members in the name's area can't show this many times its total.
+ALL_BUT_STRAYS, FAR_MORE = 0.9, 1.3
 
 
 @dataclass
@@ -57,6 +59,8 @@ class Survey:
         self.search, self.source, self._spent = search, source, spent
         # The half-side in radii, once results have shown that the API searches a square.
         self._square: float | None = None
+        # Where the sampled members are.
+        self._members: list[Point] = []
         self._pager = Pager(Results(None, Scope()), source.sorts)
         filters = replace(search.filters, category=aliases or search.filters.category)
         # Of the orders, rating has least to do with where a business is.
@@ -106,13 +110,32 @@ class Survey:
         scope = Scope(places=(learned.membership,)) if learned else Scope()
         spots = [s for row in page.rows if scope.judge(row) and (s := position(row))]
         if page.total >= CAP and len(spots) > 2:
-            ground = outline_of(box_around(spots))
-            return (yield from self._on_ground(ground, scope, reach=2))
+            return (yield from self._in_and_around(page, box_around(spots), scope))
         if page.total >= CAP and page.bounds and not search.is_ranked:
             return (yield from self._on_ground(outline_of(page.bounds), scope))
         count = self._count([page], None, None, scope)
         count.at_least &= not search.is_ranked
-        return self._forecast(count, page.total >= CAP and not search.is_ranked)
+        is_split = page.total >= CAP and not search.is_ranked
+        if learned and spots and not is_split:
+            # The plan tries a small town in one wide search, which takes in its neighbours.
+            reach = SCOUTING_REACH[learned.membership.kind]
+            around = box_around(spots).widened(reach)
+            [wide] = yield from self._pager.ask([self._query_for(around)])
+            is_split = bool(wide and wide.total >= CAP)
+            if wide and page.total < wide.total < CAP:
+                count.listed += wide.total
+        return self._forecast(count, is_split)
+
+    def _in_and_around(self, by_name: Page, box: Box, scope: Scope) -> Steps[Forecast]:
+        """For a place whose search by name is capped, and shows members in this box."""
+        self._members.clear()
+        around = yield from self._on_ground(outline_of(box), scope, reach=2)
+        inside = sum(map(box.holds, self._members))
+        if by_name.total == CAP or inside < ALL_BUT_STRAYS * len(self._members):
+            return around
+        # The name's area holds the place, and its total has fewer neighbours to be told apart.
+        named = self._forecast(self._count([by_name], None, None, scope), is_split=True)
+        return named if around.businesses > FAR_MORE * named.businesses else around
 
     def _on_ground(
         self, ground: BaseGeometry, scope: Scope, known: KnownPlace | None = None, reach: float = 1
@@ -221,6 +244,7 @@ class Survey:
             row for row in rows if lies_in(tile, row) and review_count(row) >= filters.min_reviews
         ]
         members = [row for row in own if scope.judge(row) is not False]
+        self._members += filter(None, map(position, members))
         if ground and scope.places:
             ground = ground.buffer(
                 OVERHANG * (ground.area / max(len(members) * each / PAGE_SIZE, 1)) ** 0.5
