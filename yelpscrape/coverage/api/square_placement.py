@@ -18,13 +18,13 @@ from yelpscrape.sources.api import PAGE_SIZE
 
 SQUARE = Footprint(square=True)
 # The ground that is planned should hold this many unseen businesses.
-LOOKAHEAD = 800
+LOOKAHEAD = 1_300
 SHARES = np.arange(1, 14) / 14
 CAUTION = 0.65
 # A capped search's ground must be searched again, at this many calls a page.
-CALLS_AGAIN = 1.6
+CALLS_AGAIN = 2.0
 # A sample is spread as this many copies, by this share of the way to its fourth nearest.
-COPIES, SPREAD, NEAREST = 4, 0.6, 4
+COPIES, SPREAD, NEAREST = 4, 0.45, 4
 MOST_SPREAD = 1_000
 TIE_BREAK = 1e-4
 
