@@ -7,6 +7,7 @@ import shapely
 from yelpscrape.coverage.api import check as api_check
 from yelpscrape.coverage.api.circles import CircleCover
 from yelpscrape.coverage.api.recall import recall, remember
+from yelpscrape.coverage.api.start import start_from_area, start_from_name
 from yelpscrape.coverage.journal import Journal
 from yelpscrape.coverage.pager import Pager
 from yelpscrape.coverage.steps import Steps
@@ -58,10 +59,10 @@ class Covering:
             recall(cover, self.journal.known, total)
         try:
             if isinstance(start, Understanding):
-                yield from cover.start_from_name(start.reading)
+                yield from start_from_name(cover, start.reading)
             else:
                 assert isinstance(start.area, Circle)
-                yield from cover.start_from_area(start.query, start.area, start.page)
+                yield from start_from_area(cover, start.query, start.area, start.page)
             yield from cover.cover(follow_all=bool(self.journal.inherited))
             yield from api_check.cover_and_check(cover)
             # One search leaves nothing to plan better.

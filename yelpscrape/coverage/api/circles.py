@@ -23,7 +23,7 @@ from yelpscrape.coverage.outcome import Cell, CellState
 from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Reading, receipts_of
 from yelpscrape.coverage.results import without_storefront
 from yelpscrape.coverage.steps import Steps
-from yelpscrape.coverage.target import Target, without_outliers
+from yelpscrape.coverage.target import Target
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Area, Circle, position
 from yelpscrape.sources.pages import Page, PageQuery, review_count
@@ -47,7 +47,7 @@ class CircleCover:
         self.earlier_probes = pager.check.requests
         self.cell_requests = 0
         self._chosen, self._followed = chosen, 0
-        self._scouted: BaseGeometry = shapely.Polygon()
+        self.scouted: BaseGeometry = shapely.Polygon()
         # Results that a search has besides those on its ground: far-off ones, or an overstatement.
         self._overhead = 0.0
         self._everywhere: int | None = None
@@ -65,60 +65,6 @@ class CircleCover:
     def follow(self, circles: list[Circle]) -> None:
         """Search these first."""
         self._chosen.extend(circles)
-
-    def start_from_name(self, reading: Reading) -> Steps[None]:
-        """Take in the search by name. A small town is then tried in one wide search."""
-        points = self._points(reading.pages)
-        spots = [self.ground.point(spot) for spot in points.positions]
-        near = set(without_outliers(spots))
-        points = points.where(np.array([spot in near for spot in spots], dtype=bool) | points.local)
-        weight = self._total(reading.pages[-1], reading.total) / max(len(reading.ids), 1)
-        self.density.add(points, 1.01 if self.remembers else max(weight, 1.01))
-        self.witnesses.add(points.where(points.local), reading.pages[0])
-        self.grow(points)
-        if reading.total >= CAP or self.remembers or not self.target.scouting_reach:
-            return
-        west, south, east, north = self.ground.wanted.bounds
-        half = np.hypot(east - west, north - south) / 2 + self.target.scouting_reach
-        centre = np.array([west + east, south + north]) / 2
-        circle = self._off_centre(centre, half, max(east - west, north - south) / 2)
-        query = self.query._replace(area=circle)
-        page = yield from self.pager.fetch(query)
-        if page and page.total < CAP:
-            self._scouted = self.ground.under(circle, Footprint())
-        if not self._record_twin(query, circle, page, reading):
-            yield from self.visit(query, circle, page)
-
-    def start_from_area(self, query: PageQuery, circle: Circle, page: Page) -> Steps[None]:
-        """Go on from the first search of a fixed area, which may be the only one needed."""
-        reading = yield from self.visit(query, circle, page)
-        if not (reading and self.claims.searches[-1].own_edge) or self.ground.unread.is_empty:
-            return
-        # Its results stop short. That may be the edge of the search, or only of the town.
-        [centre] = self.ground.flat([circle.centre])
-        wider = self._off_centre(centre, 1.1 * circle.radius, circle.radius / 2)
-        query = self.query._replace(area=wider)
-        other = yield from self.pager.fetch(query)
-        if other and other.rows and not self._record_twin(query, wider, other, reading):
-            self._record_sample(query, wider, [other])
-
-    def _off_centre(self, centre: Floats, half: float, extent: float) -> Circle:
-        """It holds this circle. Were Yelp to narrow it to `extent`, it would have other results."""
-        shift = np.array([extent, extent]) / 3
-        half = round(half + np.hypot(*shift), -1)
-        return self.ground.circle((centre + shift).round(-1), half, Footprint())
-
-    def _record_twin(
-        self, query: PageQuery, circle: Circle, page: Page | None, reading: Reading
-    ) -> bool:
-        """Whether it has the results of a search that is read already, and needs no more pages."""
-        first = reading.pages[0]
-        if not page or (page.total, set(page.ids)) != (first.total, set(first.ids)):
-            return False
-        self.pager.check.requests += 1
-        reading = replace(reading, pages=[page, *reading.pages])
-        self._record_read(query, circle, reading, has_twin=True)
-        return True
 
     def cover(self, *, follow_all: bool = False) -> Steps[None]:
         """Search until no wanted ground is unread."""
@@ -184,10 +130,10 @@ class CircleCover:
         if is_hopeless or not (reach and len(members)):
             return False
         footprint = self.claims.evidence.proven
-        seen = shapely.union(self.ground.read, self._scouted)
+        seen = shapely.union(self.ground.read, self.scouted)
         circles = growth.scouts(self.ground, seen, members, reach, footprint)
         outlines = [self.ground.under(circle, footprint) for circle in circles]
-        self._scouted = shapely.union_all([self._scouted, *outlines])
+        self.scouted = shapely.union_all([self.scouted, *outlines])
         yield from self.pager.side_by_side(map(self._scout, circles))
         return not self.ground.unread.is_empty
 
@@ -195,7 +141,7 @@ class CircleCover:
         query = self.query._replace(area=circle)
         page = yield from self.pager.fetch(query)
         if page and page.total > MOST_SCOUTED:
-            self._record_sample(query, circle, [page])
+            self.record_sample(query, circle, [page])
         else:
             yield from self.visit(query, circle, page)
 
@@ -205,7 +151,7 @@ class CircleCover:
 
     def take_in(self, circle: Circle, pages: list[Page]) -> Points:
         """Learn from a search's results, and return those that are not far off."""
-        points = self._points(pages)
+        points = self.points_on(pages)
         offsets = self.ground.offsets(circle, points.positions)
         evidence = self.claims.evidence
         if circle.radius > TELLING_RADIUS:
@@ -232,15 +178,15 @@ class CircleCover:
         if page.total < CAP:
             reading = yield from self.pager.read(query, page)
             if not reading.hit_cap:
-                self._record_read(query, circle, reading)
+                self.record_read(query, circle, reading)
                 front.after_a_read(mostly_strays=mostly_strays)
                 return reading
             pages = reading.pages
         if is_smallest or (mostly_strays and (yield from self._crowded_out(circle))):
-            self._record_read(query, circle, (yield from self.pager.exhaust(query, page)))
+            self.record_read(query, circle, (yield from self.pager.exhaust(query, page)))
             front.after_a_read(mostly_strays=mostly_strays)
             return None
-        self._record_sample(query, circle, pages, front.capped_in_a_row)
+        self.record_sample(query, circle, pages, front.capped_in_a_row)
         front.after_the_cap(circle.radius, mostly_strays=mostly_strays)
         return None
 
@@ -286,7 +232,7 @@ class CircleCover:
             self._overhead = self._everywhere if self._everywhere < CROWDED_OUT else 0
         return self._everywhere >= CROWDED_OUT
 
-    def _record_read(
+    def record_read(
         self, query: PageQuery, circle: Circle, reading: Reading, *, has_twin: bool = False
     ) -> None:
         points = self.take_in(circle, reading.pages)
@@ -309,14 +255,14 @@ class CircleCover:
         lacking = np.array([self.density.ids[index] not in ids for index in near], dtype=bool)
         return self.ground.offsets(circle, self.density.positions(near[lacking]))
 
-    def _record_sample(
+    def record_sample(
         self, query: PageQuery, circle: Circle, pages: list[Page], capped_before: int = 0
     ) -> None:
         rows = sum(len(page.rows) for page in pages)
         last = next(page for page in reversed(pages) if page.rows)
         # Pages that ran on to the cap show that the total was too low.
         total = max(pages[0].total, CAP) if len(pages) > 1 else pages[0].total
-        weight = max(self._total(last, total, capped_before) / rows, 1.01)
+        weight = max(self.likely_total(last, total, capped_before) / rows, 1.01)
         points = self.take_in(circle, pages)
         searched = self._searched(query, circle, pages, points, None)
         self._record(searched)
@@ -370,7 +316,7 @@ class CircleCover:
         ):
             self.ground.want(more)
 
-    def _points(self, pages: list[Page]) -> Points:
+    def points_on(self, pages: list[Page]) -> Points:
         """A business without a storefront is found where it serves, not at its position.
 
         One with too few reviews may lie beyond where a cell's pages were cut off.
@@ -393,7 +339,7 @@ class CircleCover:
             np.array([bool(membership and membership.judge(row)) for row in rows], dtype=bool),
         )
 
-    def _total(self, page: Page, total: int, capped_before: int = 0) -> float:
+    def likely_total(self, page: Page, total: int, capped_before: int = 0) -> float:
         if total != CAP or not page.rows:
             return total
         # A total that sticks at the cap is guessed from how exclusive the page's review counts are.
