@@ -66,7 +66,10 @@ def _record_twin(
 ) -> bool:
     """Whether it has the results of a search that is read already, and needs no more pages."""
     first = reading.pages[0]
-    if not page or (page.total, set(page.ids)) != (first.total, set(first.ids)):
+    # With min_reviews, `total` is only a guess from the rows.
+    if not page or (page.claimed_total or page.total) != (first.claimed_total or first.total):
+        return False
+    if set(page.ids) != set(first.ids):
         return False
     cover.pager.check.requests += 1
     reading = replace(reading, pages=[page, *reading.pages])
