@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from yelpscrape.items import ScrapedBusiness, just_before
+from yelpscrape.store.merge import field_times_in
 from yelpscrape.store.store import Store
 
 # For each business's id: when it was seen, and with how many reviews.
@@ -22,14 +23,18 @@ def counts_in(files: Iterable[list[ScrapedBusiness]]) -> ReviewCounts:
 def stored_counts(own: ReviewCounts, store: Store) -> ReviewCounts:
     """The history of each business that has more reviews in the store than in some file."""
     counts: ReviewCounts = {}
-    current = {b["_id"]: b["review_count"] or 0 for b in store.get("businesses", own)}
-    ahead = [key for key, now in current.items() if any(count < now for _, count in own[key])]
-    for _, sighting in store.history(ahead):
+    current: dict[str, int] = {}
+    for business in store.get("businesses", own):
+        key, now = business["_id"], business["review_count"] or 0
+        if any(count < now for _, count in own[key]):
+            # A resumed run may have renewed the record without a new sighting.
+            given = field_times_in(business).get("review_count")
+            counts[key] = [(given[0], now)] if given else []
+            current[key] = now
+    for _, sighting in store.history(list(current)):
         key, count = sighting.fields["id"], sighting.fields.get("review_count") or 0
         # Reviews that were removed since say nothing of a file's age.
-        counts.setdefault(key, []).append(
-            (sighting.time_of("review_count"), min(count, current[key]))
-        )
+        counts[key].append((sighting.time_of("review_count"), min(count, current[key])))
     return counts
 
 
