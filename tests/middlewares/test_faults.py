@@ -262,7 +262,7 @@ def test_mongodb_going_away_in_mid_run(has_mongod, tmp_path, yelp, comes_back):
             assert lost.outcome == (1, "interrupted")
         mongod.start()
         if not comes_back:
-            assert len(wait_until(user.stored)) >= lost.report["businesses"]
+            assert len(user.stored()) >= lost.report["businesses"]
             process = user.start_crawl(server, source="api", run="r")
         assert user.finish(process).outcome == (0, "complete")
         assert user.stored().keys() == ids(server.shops)
