@@ -84,7 +84,9 @@ class Covering:
                 yield from cover.cover(start.area.bounds, start.query, start.page)
             else:
                 yield from growth.start_from_name(cover, start.query, start.reading)
-                is_blind = not (self.target.is_mapped or any(s.members for s in cover.searches))
+                is_blind = not (
+                    self.target.is_mapped or any(s.is_on_the_place for s in cover.searches)
+                )
                 if is_blind and not (yield from growth.find_empty_edge(cover)):
                     raise learning.no_extent(start.typed, "its rows do not say where they are")
             yield from web_check.cover_and_check(cover)

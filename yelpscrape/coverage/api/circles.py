@@ -159,6 +159,9 @@ class CircleCover:
         reach = evidence.proven.scale * 1.1 if evidence.proven.square else WIDEST
         is_near = abs(offsets).max(axis=1, initial=0) <= reach
         self.witnesses.add(points.where(is_near), pages[0])
+        if self.query.filters.min_reviews:
+            # Those with too few reviews still show how far the place reaches.
+            self.grow(self.points_on(pages, qualifying=False))
         return points.where(is_near)
 
     def visit(
@@ -307,7 +310,7 @@ class CircleCover:
             self.ground.mark_read(self.ground.under(searched.circle, searched.claim))
 
     def grow(self, points: Points) -> None:
-        """Want the ground around these members, which the density estimate has by now."""
+        """Want the ground around these members."""
         members = points.positions[points.local]
         if not len(members):
             return
@@ -316,7 +319,7 @@ class CircleCover:
         ):
             self.ground.want(more)
 
-    def points_on(self, pages: list[Page]) -> Points:
+    def points_on(self, pages: list[Page], *, qualifying: bool = True) -> Points:
         """A business without a storefront is found where it serves, not at its position.
 
         One with too few reviews may lie beyond where a cell's pages were cut off.
@@ -324,11 +327,8 @@ class CircleCover:
         placed = {}
         for page in pages:
             for row, roams in zip(page.rows, without_storefront(page), strict=True):
-                if (
-                    not roams
-                    and review_count(row) >= self.query.filters.min_reviews
-                    and (spot := position(row))
-                ):
+                qualifies = review_count(row) >= self.query.filters.min_reviews
+                if not roams and qualifies == qualifying and (spot := position(row)):
                     placed[row["id"]] = row, spot
         rows = [row for row, _ in placed.values()]
         membership = self.target.membership

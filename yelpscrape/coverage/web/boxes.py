@@ -36,6 +36,8 @@ class Searched:
     # Those with a storefront that are members of the place, and those that are not.
     members: set[str] = field(default_factory=set)
     outsiders: set[str] = field(default_factory=set)
+    # Whether any is a member, though it may have too few reviews.
+    is_on_the_place: bool = False
     total: int = 0
     # Its first page, without the rows.
     stamp: Page = field(default_factory=lambda: Page([], 0, 1))
@@ -134,6 +136,7 @@ class BoxCover:
                 verdict = (
                     membership.judge(row) if membership else self.pager.results.scope.judge(row)
                 )
+                searched.is_on_the_place |= bool(verdict) and not roams
                 if review_count(row) < query.filters.min_reviews:
                     # It may lie beyond where a box's pages were cut off.
                     searched.outsiders.add(key)

@@ -79,7 +79,9 @@ class Growth:
         cover = self.cover
         while cover.target.membership and not cover.pager.has_failed:
             yield from self._scout()
-            leaves = [leaf for leaf in cover.leaves if leaf.members and leaf not in self._done]
+            leaves = [
+                leaf for leaf in cover.leaves if leaf.is_on_the_place and leaf not in self._done
+            ]
             if not leaves:
                 return
             for leaf in leaves:
@@ -100,7 +102,9 @@ class Growth:
     def _scout(self) -> Steps[None]:
         """Look for detached parts of the place, once for each extent that its members have."""
         cover, reach = self.cover, self.cover.target.scouting_reach
-        homes = [shapely.box(*leaf.box) for leaf in cover.leaves if leaf.box and leaf.members]
+        homes = [
+            shapely.box(*leaf.box) for leaf in cover.leaves if leaf.box and leaf.is_on_the_place
+        ]
         outsiders = sum(len(leaf.outsiders) for leaf in cover.leaves)
         # Among many neighbours, a first page would not show one; but the gazetteer has its code.
         if not (reach and homes) or (cover.target.is_mapped and outsiders >= CAP):
@@ -124,11 +128,11 @@ class Growth:
         if not page:
             return
         sample = cover.record(query, box, [page], None)
-        if page.total <= MOST_SCOUTED or (sample.members and page.total < CAP):
-            if (yield from cover.read_box(query, box, page)) and cover.searches[-1].members:
+        if page.total <= MOST_SCOUTED or (sample.is_on_the_place and page.total < CAP):
+            if (yield from cover.read_box(query, box, page)) and cover.searches[-1].is_on_the_place:
                 cover.wanted = shapely.union(cover.wanted, shapely.box(*box))
-        elif sample.members and max(box.size) <= WIDEST_STRIP:
+        elif sample.is_on_the_place and max(box.size) <= WIDEST_STRIP:
             yield from cover.want(box)
-        elif sample.members:
+        elif sample.is_on_the_place:
             for half in box.halves():
                 yield from self._hunt(half)
