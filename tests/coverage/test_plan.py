@@ -8,11 +8,11 @@ from tests.simulation import answerer, remembering, run_plan, run_steps, simulat
 from tests.towns import named, scatter, zip_position
 from yelpscrape.coverage.plan import Plan
 from yelpscrape.coverage.survey import Survey
-from yelpscrape.jobs.search import Search
+from yelpscrape.jobs.search import Filters, Search
 from yelpscrape.places.geometry import Point
 from yelpscrape.practice.city import city_at, invent_city
 from yelpscrape.practice.finder import FOOTPRINTS, TOTALS, Covered
-from yelpscrape.sources import ApiSource
+from yelpscrape.sources import SOURCES, ApiSource
 
 
 def odd_city(seed):
@@ -210,3 +210,16 @@ def test_an_estimate_is_near_the_requests_made(size, given_box, suburbs):
     asked, _ = run_steps(survey(), answerer(city, "api"))
     assert len(asked) <= 5
     assert estimates[0].requests == pytest.approx(len(run.queries), rel=0.35)
+
+
+@pytest.mark.parametrize("source", ["api", "web"])
+def test_min_reviews_that_more_pass_than_the_first_page_suggests(source):
+    city = invent_city(2_579, 228)
+    wanted = {shop.id for shop in city.shops if shop.review_count >= 150}
+    plan = Plan(Search(city.place, "coffee", Filters(min_reviews=150)), SOURCES[source]())
+    assert run_plan(plan, answerer(city, source), wanted).taken == wanted
+
+
+def test_a_small_town_whose_total_hides_that_it_is_capped():
+    run = simulate(invent_city(248, 4), given_box=False, totals=lambda total: total // 50 * 50)
+    assert (run.found, run.is_complete) == (1, True)

@@ -68,6 +68,13 @@ class Reading:
     def receipts(self) -> Receipts:
         return receipts_of(self.pages)
 
+    def is_twin_of(self, page: Page) -> bool:
+        """Whether the search of which this is the first page has the same results."""
+        first = self.pages[0]
+        # With min_reviews, `total` is only a guess from the rows.
+        own, other = (each.claimed_total or each.total for each in (first, page))
+        return not self.hit_cap and own == other != CAP and set(first.ids) == set(page.ids)
+
     def add(self, other: "Reading") -> None:
         self.pages += other.pages
         self.ids |= other.ids

@@ -65,11 +65,7 @@ def _record_twin(
     cover: CircleCover, query: PageQuery, circle: Circle, page: Page | None, reading: Reading
 ) -> bool:
     """Whether it has the results of a search that is read already, and needs no more pages."""
-    first = reading.pages[0]
-    # With min_reviews, `total` is only a guess from the rows.
-    if not page or (page.claimed_total or page.total) != (first.claimed_total or first.total):
-        return False
-    if set(page.ids) != set(first.ids):
+    if not (page and reading.is_twin_of(page)):
         return False
     cover.pager.check.requests += 1
     reading = replace(reading, pages=[page, *reading.pages])

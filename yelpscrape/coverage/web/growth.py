@@ -40,14 +40,12 @@ def start_from_name(cover: BoxCover, query: PageQuery, reading: Reading) -> Step
     query = cover.query_for(box)
     page = yield from cover.pager.fetch(query)
     first = reading.pages[0]
-    if page and (page.total, set(page.ids)) == (first.total, set(first.ids)):
-        if len(reading.pages) == 1:
-            reading = yield from cover.pager.read(query, page)
-        else:
-            # It has the results of the search by name, which are read already.
-            cover.pager.check.requests += 1
+    is_twin = page and reading.is_twin_of(page)
+    if page and is_twin and len(reading.pages) > 1:
+        # It has the results of the search by name, which are read already.
+        cover.pager.check.requests += 1
         cover.record_reading(query, box, replace(reading, pages=[page, *reading.pages]))
-    elif page and page.total <= first.total + MOST_SCOUTED < CAP:
+    elif page and (is_twin or page.total <= first.total + MOST_SCOUTED < CAP):
         yield from cover.read_box(query, box, page)
     elif page:
         cover.record(query, box, [page], None)
