@@ -12,7 +12,7 @@ from yelpscrape.sources.pages import MAX_RADIUS
 
 # The ground around each member must hold this many other businesses, within these distances. It
 # is twice as many where the gazetteer does not say how far the place reaches.
-OUTSIDE_COUNT = 4
+OUTSIDE_COUNT = 6
 NARROWEST_MARGIN, WIDEST_MARGIN = 50, 2_000
 # A member with no other among this many of its nearest businesses has a wrong address.
 LONE_AMONG = 15
