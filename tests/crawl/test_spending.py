@@ -21,7 +21,7 @@ def test_a_repeat_costs_less_and_needs_no_store_to_resume_or_replay(any_user, ye
         ids(server.shops),
     )
     assert repeat.report["requests_total"] == 20 + repeat.report["requests"]
-    assert repeat.report["requests_total"] < 0.95 * first.report["requests"]
+    assert repeat.report["requests_total"] < min(first.report["requests"], 1.7 * 2_500 / 50)
     elsewhere = {"MONGO_URI": ""} if any_user.mongo_uri else {}
     assert any_user.crawl(run="r", offline="true", env=elsewhere).by_id == repeat.by_id
 
