@@ -37,7 +37,8 @@ def county(*names):
 
 
 def town(name, *districts):
-    return lambda shop, code: shop.city == name or code.get("city") in (name, *districts)
+    towns = {each.lower() for each in (name, *districts)}
+    return lambda shop, code: shop.city == name or code.get("city", "").lower() in towns
 
 
 def codes(*wanted):
@@ -79,7 +80,9 @@ def shops_in(path):
         shop.postal_code = row["postal_code"] and row["postal_code"].zfill(5)
         shop.review_count = int(row["review_count"])
         shop.rating = float(row["rating"] or 0)
-        usual_state = "NY" if path.name == NEW_YORK else "CA"
+        usual_state = (
+            "CA" if path.name == LOS_ANGELES else "NJ" if shop.postal_code.startswith("0") else "NY"
+        )
         shop.state = zip_data().get(shop.postal_code, {}).get("state", usual_state)
         shops.append(shop)
     return shops
