@@ -46,6 +46,18 @@ def test_a_detached_part_of_a_town(user, yelp, source):
     assert_gives(user.crawl(yelp(named(TOWN, MIDDLE, 5_000, shops)), source=source), shops)
 
 
+def test_a_towns_name_is_looked_for_in_the_other_towns_that_may_use_it(user, yelp, source):
+    flushing, ridgewood = zip_position("11354"), zip_position("11385")
+    own = scatter(60, flushing, 800, "Flushing", "11354", "NY")
+    named_so = scatter(4, ridgewood, 600, "Flushing", "11385", "NY")
+    others = scatter(300, ridgewood, 1_200, "Ridgewood", "11385", "NY")
+    for shop in others:
+        shop.review_count += 10_000
+    server = yelp(named("Flushing", flushing, 2_000, own + named_so + others))
+    result = user.crawl(server, source=source, place="Flushing, NY")
+    assert_gives(result, own + named_so)
+
+
 def test_a_suburb_whose_first_page_is_all_its_neighbours(user, yelp):
     own = scatter(300, MIDDLE, 2_000, TOWN)
     big = scatter(900, MIDDLE.shifted(5_000, 0), 3_000, "Eastmere", "78099")

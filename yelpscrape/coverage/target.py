@@ -71,7 +71,7 @@ def _smoothed(geometry: BaseGeometry, tolerance: float) -> BaseGeometry:
 
 
 def zip_outline(place: KnownPlace, *, lists_postcodes: bool) -> BaseGeometry:
-    own = np.unique(np.array(place.positions)[:, ::-1], axis=0)
+    own = np.unique(np.array(place.positions + place.namesakes)[:, ::-1], axis=0)
     metres = metres_per_degree((own[:, 1].min() + own[:, 1].max()) / 2)
     nearby = place.surroundings
     others = [each.position[::-1] for each in nearby if each.is_standard and each.position]

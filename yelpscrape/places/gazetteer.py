@@ -81,6 +81,17 @@ class KnownPlace:
         middle = median(point.longitude for point in points) if points else 0
         return [point for point in points if point.longitude * middle > 0]
 
+    @property
+    def namesakes(self) -> list[Point]:
+        """Other towns' codes whose addresses may give this name: Corona's may say Flushing."""
+        membership = self.membership
+        return [
+            each.position
+            for each in self.surroundings
+            if each.is_standard and each.position and each.code not in membership.postcodes
+            if each.state in membership.states and membership.names.intersection(each.other_names)
+        ]
+
     @cached_property
     def surroundings(self) -> list[Zip]:
         """Its own codes and those around it, in any state."""
