@@ -6,6 +6,8 @@ import pytest
 
 from benchmarks import lies
 from tests.harness import ids
+from tests.towns import named, scatter
+from yelpscrape.places.geometry import Point
 from yelpscrape.practice import api
 from yelpscrape.practice.city import invent_city, invent_shop
 from yelpscrape.practice.finder import TOTALS, Covered
@@ -32,6 +34,39 @@ def test_a_yelp_that_goes_empty_is_partial_and_a_resume_asks_again(user, yelp, s
 )
 def test_a_footprint_that_varies(user, yelp, footprint):
     server = yelp(invent_city(3_270, seed=14), footprint=footprint)
+    result = user.crawl(server, source="api")
+    assert (result.outcome, result.by_id.keys()) == ((0, "complete"), ids(server.shops))
+
+
+@pytest.mark.parametrize("size", [120, 900])
+def test_a_yelp_that_ignores_the_area_is_soon_found_out(user, yelp, source, size):
+    city = invent_city(size, 3)
+    server = yelp(city, arrange=lambda _query, _shops: city.shops)
+    result = user.crawl(server, source=source, run="r")
+    assert result.outcome == (1, "partial")
+    assert "far away" in result.report["cause"]
+    assert result.by_id.keys() == ids(city.shops[:240])
+    assert len(server.visits) < 40
+    server.site.arrange = lambda _, shops: shops
+    result = user.crawl(server, source=source, run="r")
+    assert (result.outcome, result.by_id.keys()) == ((0, "complete"), ids(city.shops))
+
+
+def test_a_cap_below_240_is_noticed_and_passed(user, yelp, source):
+    server = yelp(500, arrange=lambda _query, shops: shops[:100])
+    result = user.crawl(server, source=source)
+    assert (result.outcome, result.by_id.keys()) == ((0, "complete"), ids(server.shops))
+
+
+def test_a_rounded_total_does_not_make_two_searches_equal(user, yelp, monkeypatch):
+    monkeypatch.setitem(TOTALS, "tens", lambda total: total // 10 * 10 or total)
+    name, middle = "Larkspur Falls", Point(30.5, -99.0)
+    beyond = scatter(3, middle.shifted(6_000, 0), 200, name)
+    for shop in beyond:
+        shop.review_count = 1
+    server = yelp(
+        named(name, middle, 2_000, scatter(120, middle, 1_500, name) + beyond), totals="tens"
+    )
     result = user.crawl(server, source="api")
     assert (result.outcome, result.by_id.keys()) == ((0, "complete"), ids(server.shops))
 

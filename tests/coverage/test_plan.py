@@ -128,12 +128,12 @@ def test_a_repeat_still_finds_a_member_that_lies_off_the_towns_ground():
 
 def test_a_lone_town_with_a_sharp_edge_takes_its_pages_and_the_check():
     name, middle = "Larkspur Falls", Point(30.5, -99.0)
-    run = simulate(named(name, middle, 9_000, scatter(230, middle, 8_000, name)), given_box=False)
+    run = simulate(named(name, middle, 9_000, scatter(227, middle, 8_000, name)), given_box=False)
     assert (run.found, run.is_complete) == (1, True)
     assert len(run.queries) == run.floor + 2
 
 
-@pytest.mark.parametrize("size", [40, 150, 230])
+@pytest.mark.parametrize("size", [40, 147, 227])
 def test_a_box_that_its_town_fills_takes_few_calls(size):
     run = simulate(invent_city(size, size + 1, far_off=0.03))
     assert (run.found, run.is_complete) == (1, True)

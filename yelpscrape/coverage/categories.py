@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from yelpscrape.coverage.pager import Pager
+from yelpscrape.coverage.sameness import answer_on
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.errors import UnknownPlace
 from yelpscrape.sources.categories import USE_AN_ALIAS
@@ -21,5 +22,5 @@ def check_category(pager: Pager, query: PageQuery, page: Page) -> Steps[None]:
         [query._replace(filters=replace(query.filters, category=name)) for name in names]
     )
     for name, own in zip(unproven, pages, strict=True):
-        if control and own and (control.total, set(control.ids)) == (own.total, set(own.ids)):
+        if control and own and answer_on(control) == answer_on(own):
             raise UnknownPlace(f"Yelp ignored the category {name!r}", USE_AN_ALIAS)

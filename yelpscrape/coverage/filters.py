@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from yelpscrape.coverage.pager import Pager
+from yelpscrape.coverage.sameness import answer_on
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.errors import UnknownPlace
 from yelpscrape.jobs.search import CAP, Filters
@@ -26,7 +27,7 @@ def check_filters(pager: Pager, query: PageQuery, page: Page, *, can_widen: bool
         answers.update(zip(new, (yield from pager.ask(new)), strict=True))
         one, other = map(answers.get, queries)
         # A request that failed has made the run partial already.
-        return not (one and other) or _listed(one) != _listed(other)
+        return not (one and other) or answer_on(one) != answer_on(other)
 
     for name, filters in alone.items():
         if (yield from differ(query, filters, bare)):
@@ -44,7 +45,3 @@ def check_filters(pager: Pager, query: PageQuery, page: Page, *, can_widen: bool
         raise UnknownPlace(
             f"Yelp ignored the filter {name}: it lists the same without it", LEAVE_IT_OUT
         )
-
-
-def _listed(page: Page) -> tuple[int, set[str]]:
-    return page.claimed_total or page.total, set(page.ids)

@@ -20,6 +20,15 @@ class CellState(StrEnum):
     UNMAPPED = "unmapped"
     # Its answer and another can't both be true.
     CONTRADICTED = "contradicted"
+    # A search of another area, far away, had the same answer.
+    IGNORED = "ignored"
+
+
+class Contradiction(Exception):
+    """Answers that can't all be true, and that no further search can settle."""
+
+    def __init__(self, state: CellState = CellState.CONTRADICTED) -> None:
+        self.state = state
 
 
 class Cell(NamedTuple):

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, field, replace
 from math import ceil, inf
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from yelpscrape.coverage.cutoff import Cutoff
-from yelpscrape.coverage.outcome import Cell, CellState, CheckFigures
+from yelpscrape.coverage.outcome import Cell, CellState, CheckFigures, Contradiction
 from yelpscrape.coverage.results import Results, TakenPage
+from yelpscrape.coverage.sameness import Sameness, answer_on, far_from
 from yelpscrape.coverage.steps import Steps, together
 from yelpscrape.jobs.search import CAP
 from yelpscrape.sources.pages import Page, PageQuery
@@ -22,6 +23,10 @@ PAGES_AT_ONCE = 8
 PRICES = (1, 2, 3, 4)
 # Yelp rounds larger totals.
 EXACT_BELOW = 1_000
+# A count that is a multiple of this may be rounded, or a cap.
+ROUND, LOWEST_CAP = 10, 50
+# The share of results that are far-off ones, which may differ from one answer to the next.
+FAR_OFF = 0.03
 # With this many businesses in every cell, a cell has no room left for its own.
 CROWDED_OUT = 220
 # The check's probes, as a share of the requests that covered the ground.
@@ -68,13 +73,6 @@ class Reading:
     def receipts(self) -> Receipts:
         return receipts_of(self.pages)
 
-    def is_twin_of(self, page: Page) -> bool:
-        """Whether the search of which this is the first page has the same results."""
-        first = self.pages[0]
-        # With min_reviews, `total` is only a guess from the rows.
-        own, other = (each.claimed_total or each.total for each in (first, page))
-        return not self.hit_cap and own == other != CAP and set(first.ids) == set(page.ids)
-
     def add(self, other: "Reading") -> None:
         self.pages += other.pages
         self.ids |= other.ids
@@ -108,6 +106,9 @@ class Pager:
         self.check = CheckFigures()
         # Answers that can't all be true. A resume asks for them again.
         self.doubted: Receipts = {}
+        self._receipts: Receipts = {}
+        self._sameness = Sameness()
+        self._most_listed = self._lower_cap = 0
 
     @property
     def probe_budget(self) -> int:
@@ -125,6 +126,10 @@ class Pager:
 
     def fetch(self, query: PageQuery) -> Steps[Page | None]:
         yield from self._check_limit()
+        if query.area and self._sameness.is_futile:
+            self.give_up(CellState.CONTRADICTED)
+        if self._sameness.needs_a_control:
+            yield from self.confirm_the_area_counts()
         [page] = yield from self.ask([query])
         if page:
             self.take(query, page)
@@ -135,7 +140,42 @@ class Pager:
         self.check.requests += 1
         return (yield from self.fetch(query))
 
+    def confirm_the_area_counts(self) -> Steps[None]:
+        """If every area has had the same answer, ask for one that is far away."""
+        if not self._sameness.suspect:
+            return
+        query, page = self._sameness.suspect
+        assert query.area
+        self._sameness.clear()
+        self.check.requests += 1
+        far_off = query._replace(area=far_from(query.area), opening=False, optional=True)
+        [control] = yield from self.ask([far_off])
+        if control and answer_on(control) == answer_on(page):
+            self._receipts |= receipts_of([control])
+            self.give_up(CellState.IGNORED)
+
+    def give_up(self, state: CellState) -> NoReturn:
+        """Any answer may be the wrong one, so a resume asks for them all again."""
+        self.doubted |= self._receipts
+        raise Contradiction(state)
+
+    def is_twin(self, reading: Reading, query: PageQuery, first: Page) -> Steps[bool]:
+        """Whether the search of which this is the first page has the results of the reading."""
+        total, _ = answer = answer_on(first)
+        if reading.hit_cap or total == CAP or answer != answer_on(reading.pages[0]):
+            return False
+        last = min(len(reading.ids) // first.size, len(reading.pages) - 1)
+        if not last or (total == len(reading.ids) and total % ROUND):
+            return True
+        # The total may be rounded, but any other business would shift the last page.
+        page = yield from self.fetch(
+            query._replace(offset=last * first.size, opening=False, optional=True)
+        )
+        return page is not None and set(page.ids) == set(reading.pages[last].ids)
+
     def take(self, query: PageQuery, page: Page) -> None:
+        self._sameness.note(query, page)
+        self._receipts |= receipts_of([page])
         is_ranked = query._replace(offset=0, optional=False) == self.ranked
         rank, towns = query.offset + 1 if is_ranked else None, set()
         if self.town_map and query.area:
@@ -200,6 +240,7 @@ class Pager:
     def complete(self, query: PageQuery, reading: Reading) -> Steps[Reading]:
         """Go over an area again, in other orders, until one pass is not all that vouches for it."""
         latest = replace(reading, pages=list(reading.pages), ids=set(reading.ids))
+        yield from self._test_for_a_lower_cap(query, reading)
         for sort in [sort for sort in self.sorts if sort != query.sort]:
             # Between two days' pages a business may have moved up, across the page break.
             is_split = not latest.is_of_one_moment
@@ -227,6 +268,18 @@ class Pager:
             reading.state = CellState.SHORT
             self.doubted |= reading.receipts
         return reading
+
+    def _test_for_a_lower_cap(self, query: PageQuery, reading: Reading) -> Steps[None]:
+        """A round number that no search has passed may be a cap. Another order then shows more."""
+        listed = sum(len(page.rows) for page in reading.pages)
+        if reading.failed or reading.hit_cap or listed < max(self._most_listed, LOWEST_CAP):
+            return
+        self._most_listed = listed
+        if listed != self._lower_cap and not (listed % ROUND or reading.pages[-1].is_cut_off):
+            page = yield from self.fetch(self.another_order(query)._replace(opening=False))
+            if page and len(set(page.ids) - reading.ids) > FAR_OFF * page.size:
+                self._lower_cap = listed
+        reading.hit_cap = listed == self._lower_cap
 
     def exhaust(self, query: PageQuery, first: Page) -> Steps[Reading]:
         """Get what other orders and filters can reach in a capped area that can't be split."""

@@ -12,7 +12,7 @@ from yelpscrape.coverage.categories import check_category
 from yelpscrape.coverage.filters import check_filters
 from yelpscrape.coverage.forecast import Forecast, forecast
 from yelpscrape.coverage.journal import Journal
-from yelpscrape.coverage.outcome import Cell, CellRecord, CellState, Coverage
+from yelpscrape.coverage.outcome import Cell, CellRecord, CellState, Contradiction, Coverage
 from yelpscrape.coverage.pager import LimitReached, Pager
 from yelpscrape.coverage.results import Results
 from yelpscrape.coverage.steps import Steps
@@ -42,6 +42,10 @@ SHORTFALLS = {
     CellState.UNMAPPED: Problem("with results that no map cell returned"),
     CellState.SHORT: Problem("short of its total in every order"),
     CellState.CONTRADICTED: Problem("where Yelp's answers contradict each other"),
+    CellState.IGNORED: Problem(
+        "that Yelp ignored: it lists the same businesses for one far away",
+        "Only Yelp's own first 240 can be had, with split=false.",
+    ),
 }
 
 
@@ -314,7 +318,8 @@ class Plan:
         if place.is_paged and is_whole_list:
             yield from pager.complete(place.query, place.reading)
         if not place.target:
-            pager.cells.append(Cell(place.area, place.reading.state))
+            state = CellState.CAPPED if place.reading.hit_cap else place.reading.state
+            pager.cells.append(Cell(place.area, state))
             self._area = self._area or place.area
             return
         yield from self._cover(number, place.query, place.target, place)
@@ -324,7 +329,7 @@ class Plan:
 
     @property
     def _map_is_unsound(self) -> bool:
-        unsound = (CellState.UNMAPPED, CellState.CONTRADICTED)
+        unsound = (CellState.UNMAPPED, CellState.CONTRADICTED, CellState.IGNORED)
         return any(cell.state in unsound for cell in self.pager.cells)
 
     def _open(self, query: PageQuery, typed: TypedPlace | None = None) -> Steps[Page | None]:
@@ -358,6 +363,9 @@ class Plan:
         self._is_checked = True
         try:
             yield from covering.with_circles() if self.source.max_radius else covering.with_boxes()
+            yield from self.pager.confirm_the_area_counts()
+        except Contradiction as contradiction:
+            self.pager.cells.append(Cell(None, contradiction.state))
         finally:
             self._square = covering.square
             if not (self.search.area or self.search.radius):

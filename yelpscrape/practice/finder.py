@@ -1,13 +1,16 @@
 """Which businesses a practice search finds, in what order, and what total it claims."""
 
 from collections.abc import Callable
-from math import cos, radians
+from math import cos, hypot, radians
 from typing import NamedTuple
 
 import numpy as np
 
 from yelpscrape.places.geometry import METRES_PER_DEGREE, Area, Box
 from yelpscrape.practice.city import City, Shop
+
+# In metres.
+FARTHEST_SERVED = 429_000
 
 
 class Covered(NamedTuple):
@@ -70,7 +73,8 @@ class Finder:
             if square:
                 radii = np.maximum(abs(east), abs(north)) * METRES_PER_DEGREE / area.radius
             inside = radii <= scale
-        found = np.flatnonzero(inside | self.everywhere)
+        is_served = hypot(*self.city.centre.offset_to(centre)) <= FARTHEST_SERVED
+        found = np.flatnonzero(inside | (self.everywhere & is_served))
         if price:
             found = found[np.isin(self.prices[found], price)]
         if sort == "distance":

@@ -12,7 +12,7 @@ from yelpscrape.coverage.api.claims import Searched, expected_beyond
 from yelpscrape.coverage.api.footprint import Floats
 from yelpscrape.coverage.api.front import MIN_RADIUS
 from yelpscrape.coverage.api.witnesses import Miss
-from yelpscrape.coverage.outcome import Cell, CellState
+from yelpscrape.coverage.outcome import CellState, Contradiction
 from yelpscrape.coverage.pager import receipts_of
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.jobs.search import CAP
@@ -33,10 +33,6 @@ MOST_UNACCOUNTED = 3
 MOST_INNER_MISSES = 0.0025
 
 
-class Contradiction(Exception):
-    """Answers that can't all be true, and that no further search can settle."""
-
-
 def cover_and_check(cover: CircleCover) -> Steps[None]:
     check = CircleCheck(cover)
     try:
@@ -50,8 +46,6 @@ def cover_and_check(cover: CircleCover) -> Steps[None]:
             if not cover.has_more_to_follow:
                 return
             yield from cover.cover(follow_all=True)
-    except Contradiction:
-        cover.pager.cells.append(Cell(None, CellState.CONTRADICTED))
     finally:
         check.count()
 
@@ -89,7 +83,7 @@ class CircleCheck:
 
     def _confirm_empty(self) -> Steps[None]:
         """An empty answer has nothing to show for itself, so it is asked for again."""
-        empty = [cell for cell in self._cells if not cell.ids and cell not in self._asked_again]
+        empty = [cell for cell in self._cells if cell.is_empty and cell not in self._asked_again]
         if len(empty) > 1:
             # A Yelp that has gone empty would confirm them all.
             yield from self._probe_seams(most=1)
@@ -99,7 +93,7 @@ class CircleCheck:
         query = self.pager.another_order(cell.query)._replace(opening=False)
         page = yield from self.pager.fetch(query)
         self._asked_again.add(cell)
-        if page and page.rows:
+        if page and set(page.ids) - cell.ids:
             self.cover.reopen(cell)
             yield from self.cover.visit(query, cell.circle, page)
         elif page:
@@ -159,35 +153,47 @@ class CircleCheck:
         turn = self._probed[cell]
         self._probed[cell] += 1
         outer = order[(3 * turn) % len(order)]
-        middle = (distances[outer] + cell.claim.scale) / 2
-        offset = cell.offsets[outer] * middle / max(distances[outer], 1e-9)
-        edge: Floats = (
-            self.ground.flat([cell.circle.centre])[0] + offset * cell.circle.radius + turn
-        )
+        [centre], radius = self.ground.flat([cell.circle.centre]), cell.circle.radius
+        spot = centre + cell.offsets[outer] * radius
+        margin = (cell.claim.scale / max(distances[outer], 1e-9) - 1) * (spot - centre)
+        # From far out in an empty margin, a probe would take in the whole town.
+        most = self._reach_for_a_page(spot) / 2
+        edge: Floats = spot + margin * min(0.5, most / max(np.hypot(*margin), 1)) + turn
         return edge
 
+    def _spans_from(self, centre: Floats) -> Floats:
+        return np.sort(np.hypot(*(self.cover.witnesses.positions - centre).T))
+
+    def _reach_for_a_page(self, centre: Floats) -> float:
+        """A probe that held all that is known could only repeat an answer."""
+        spans = self._spans_from(centre)
+        return float(spans[min(PROBE_RESULTS, len(spans) // 3)])
+
     def _probe(self, centre: Floats, sort: str) -> Steps[Page | None]:
-        spans = np.sort(np.hypot(*(self.cover.witnesses.positions - centre).T))
-        scale = self.cover.claims.evidence.proven.scale
-        reach = spans[min(PROBE_RESULTS, len(spans) - 1)] / scale
-        # With few businesses known, it must take in some of them, or an empty answer says nothing.
-        telling = min(TELLING_WITNESSES, len(spans))
-        radius = int(np.clip(max(reach, 2.5 * spans[telling - 1]), 5 * MIN_RADIUS, MAX_RADIUS))
-        circle = Circle(*self.ground.point(centre), radius)
-        page = yield from self.pager.probe(self.cover.query._replace(area=circle, sort=sort))
-        if page:
-            self._take_in(circle, page)
-            if not page.rows and 2 * spans[telling - 1] <= radius:
+        reach = self._reach_for_a_page(centre) / self.cover.claims.evidence.proven.scale
+        # An empty answer says nothing unless several known businesses lie well within the probe.
+        telling = 2.5 * self._spans_from(centre)[:TELLING_WITNESSES].max()
+        for metres in sorted({reach, max(reach, telling)}):
+            circle = Circle(
+                *self.ground.point(centre), int(np.clip(metres, 5 * MIN_RADIUS, MAX_RADIUS))
+            )
+            page = yield from self.pager.probe(self.cover.query._replace(area=circle, sort=sort))
+            if not (page and self._take_in(circle, page)):
+                return page
+            if 0.8 * telling <= circle.radius:
                 self._doubt_the_empty()
                 raise Contradiction
         return page
 
-    def _take_in(self, circle: Circle, page: Page) -> None:
+    def _take_in(self, circle: Circle, page: Page) -> bool:
+        """Returns whether it shows that there are none but far-off results."""
         points = self.cover.take_in(circle, [page])
         self.cover.density.add(points, 1)
         self.cover.grow(points)
-        if not page.rows:
+        is_empty = len(page.rows) < page.size and not len(points.ids)
+        if is_empty:
             self._probe_pages.append(page)
+        return is_empty
 
     def _misses(self) -> list[Miss]:
         found = self.cover.witnesses.misses(self._cells, self.ground)
@@ -227,10 +233,7 @@ class CircleCheck:
             inside = max(inside, sum(not miss.is_in_margin for miss in misses))
         if self._rounds > MOST_ROUNDS or inside > max(1, MOST_INNER_MISSES * seen):
             # Any cell may lack some of its businesses.
-            for searched in self.cover.claims.searches:
-                self.pager.doubted |= searched.receipts
-            self._doubt_the_empty()
-            raise Contradiction
+            self.pager.give_up(CellState.CONTRADICTED)
 
     def _suspects(self, misses: list[Miss]) -> list[Miss]:
         """A few of each kind, each business once."""
@@ -250,5 +253,5 @@ class CircleCheck:
     def _doubt_the_empty(self) -> None:
         self.pager.doubted |= receipts_of(self._probe_pages)
         for cell in self.cover.claims.searches:
-            if not cell.ids:
+            if cell.is_empty:
                 self.pager.doubted |= cell.receipts

@@ -262,10 +262,10 @@ class CircleCover:
         self, query: PageQuery, circle: Circle, pages: list[Page], capped_before: int = 0
     ) -> None:
         rows = sum(len(page.rows) for page in pages)
-        last = next(page for page in reversed(pages) if page.rows)
+        last = next((page for page in reversed(pages) if page.rows), pages[0])
         # Pages that ran on to the cap show that the total was too low.
         total = max(pages[0].total, CAP) if len(pages) > 1 else pages[0].total
-        weight = max(self.likely_total(last, total, capped_before) / rows, 1.01)
+        weight = max(self.likely_total(last, total, capped_before) / max(rows, 1), 1.01)
         points = self.take_in(circle, pages)
         searched = self._searched(query, circle, pages, points, None)
         self._record(searched)

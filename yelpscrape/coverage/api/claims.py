@@ -20,6 +20,7 @@ from yelpscrape.coverage.api.footprint import (
 from yelpscrape.coverage.outcome import CellState
 from yelpscrape.coverage.pager import Receipts
 from yelpscrape.places.geometry import Circle
+from yelpscrape.sources.api import PAGE_SIZE
 from yelpscrape.sources.pages import Page, PageQuery
 
 # With this many results, a search shows where its own edge is.
@@ -59,6 +60,13 @@ class Searched:
     own_edge: Footprint | None = None
     # Where all the businesses around it are known: the offsets of those that it did not return.
     unreturned: Floats | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        """Far-off results come whatever is on its ground."""
+        if self.query.filters.min_reviews or len(self.ids) >= PAGE_SIZE:
+            return not self.ids
+        return not (self.reaches <= WIDEST).any()
 
     @property
     def reaches(self) -> Floats:

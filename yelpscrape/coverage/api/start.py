@@ -34,7 +34,7 @@ def start_from_name(cover: CircleCover, reading: Reading) -> Steps[None]:
     page = yield from cover.pager.fetch(query)
     if page and page.total < CAP:
         cover.scouted = cover.ground.under(circle, Footprint())
-    if not _record_twin(cover, query, circle, page, reading):
+    if not (yield from _record_twin(cover, query, circle, page, reading)):
         yield from cover.visit(query, circle, page)
 
 
@@ -50,7 +50,7 @@ def start_from_area(
     wider = _off_centre(cover, centre, 1.1 * circle.radius, circle.radius / 2)
     query = cover.query._replace(area=wider)
     other = yield from cover.pager.fetch(query)
-    if other and other.rows and not _record_twin(cover, query, wider, other, reading):
+    if other and other.rows and not (yield from _record_twin(cover, query, wider, other, reading)):
         cover.record_sample(query, wider, [other])
 
 
@@ -63,9 +63,9 @@ def _off_centre(cover: CircleCover, centre: Floats, half: float, extent: float) 
 
 def _record_twin(
     cover: CircleCover, query: PageQuery, circle: Circle, page: Page | None, reading: Reading
-) -> bool:
+) -> Steps[bool]:
     """Whether it has the results of a search that is read already, and needs no more pages."""
-    if not (page and reading.is_twin_of(page)):
+    if not (page and (yield from cover.pager.is_twin(reading, query, page))):
         return False
     cover.pager.check.requests += 1
     reading = replace(reading, pages=[page, *reading.pages])

@@ -80,6 +80,10 @@ class BoxCover:
             self._read, self._newly_read = shapely.union_all([self._read, *self._newly_read]), []
         return self._read
 
+    def is_far_wider(self, box: Box) -> bool:
+        """Whether it reaches beyond the target all round, as the wide box of a small town does."""
+        return bool(shapely.box(*box).contains_properly(self.target.outline.envelope))
+
     def inherit(self, areas: list[Area]) -> Steps[None]:
         """Read the boxes that another plan had chosen, as they are paid for."""
         for area in areas:

@@ -40,10 +40,9 @@ def start_from_name(cover: BoxCover, query: PageQuery, reading: Reading) -> Step
     query = cover.query_for(box)
     page = yield from cover.pager.fetch(query)
     first = reading.pages[0]
-    is_twin = page and reading.is_twin_of(page)
+    is_twin = page and (yield from cover.pager.is_twin(reading, query, page))
     if page and is_twin and len(reading.pages) > 1:
         # It has the results of the search by name, which are read already.
-        cover.pager.check.requests += 1
         cover.record_reading(query, box, replace(reading, pages=[page, *reading.pages]))
     elif page and (is_twin or page.total <= first.total + MOST_SCOUTED < CAP):
         yield from cover.read_box(query, box, page)
@@ -88,8 +87,7 @@ class Growth:
 
     def _surround(self, leaf: Searched) -> Steps[None]:
         assert leaf.box
-        # The wide box of a small town reaches far beyond its members already.
-        if shapely.box(*leaf.box).contains_properly(self.cover.target.outline.envelope):
+        if self.cover.is_far_wider(leaf.box):
             return
         width, height = leaf.box.size
         metres = OUTSIDE_COUNT / len(leaf.ids) * (width * height) ** 0.5
