@@ -61,13 +61,12 @@ class BoxCheck:
         cover = self.cover
         empty = [leaf for leaf in self._leaves if not leaf.ids and leaf not in self._asked_again]
         # A Yelp that has gone empty would confirm every empty box.
-        if len(empty) > 1 and not (yield from self._is_alive(0)):
+        if len(empty) > 1 and not (yield from self._is_alive(empty)):
             return False
         if (yield from self._confirm_empty(empty)):
             return True
         yield from self._account_for_capped()
-        yield from self._probe_seams()
-        if not (yield from self._is_alive(1)):
+        if not ((yield from self._probe_leaves()) or (yield from self._is_alive([]))):
             return False
         if (yield from self._confirm_misses()):
             # Without positions, wider searches would take in businesses from outside an area.
@@ -96,15 +95,25 @@ class BoxCheck:
         page = yield from self.pager.probe(query)
         return self.cover.record(query, box, [page], None) if page else None
 
-    def _is_alive(self, turn: int) -> Steps[bool]:
-        """Whether a box that had results still has some."""
+    def _is_alive(self, empty: list[Searched]) -> Steps[bool]:
+        """Whether a box that had results still has some, at the corner of one as large as these.
+
+        A Yelp that searches only the middle of a large box would leave it out.
+        """
         known = [each for each in self.cover.searches if each.box and each.ids]
         if not known:
             return True
         control = max(known, key=lambda searched: (bool(searched.state), len(searched.ids)))
         assert control.box
+        boxes = [control.box, *(leaf.box for leaf in empty if leaf.box)]
+        width, height = np.max(
+            [(b.east - b.west, b.north - b.south) for b in boxes], axis=0
+        ).tolist()
+        west, south = control.box[:2]
         others = [sort for sort in self.pager.sorts if sort != control.query.sort]
-        probe = yield from self._probe(control.box, others[turn % len(others)])
+        probe = yield from self._probe(
+            Box(west, south, west + width, south + height), others[not empty]
+        )
         if probe and not probe.ids:
             self._give_up(CellState.CONTRADICTED, [s for s in self.cover.searches if not s.ids])
         return bool(probe and probe.ids)
@@ -142,26 +151,55 @@ class BoxCheck:
             self._asked_again.add(searched)
             yield from self._probe(box, "rating")
 
-    def _probe_seams(self) -> Steps[None]:
-        """Search thin strips along the sides of the fullest boxes."""
-        spent = self.pager.check.requests - self._first_request
-        # One is kept for the last probe, which shows that Yelp still answers.
-        budget = self.pager.probe_budget - spent - 1
+    def _probe_leaves(self) -> Steps[bool]:
+        """Returns whether the last probe had results."""
         leaves = [(leaf.box, len(leaf.ids)) for leaf in self._leaves if leaf.box and leaf.ids]
-        leaves.sort(key=lambda leaf: -leaf[1])
+        spent = self.pager.check.requests - self._first_request
+        # After a miss, every box is probed.
+        budget = max(self.pager.probe_budget - spent, len(leaves) if self._missed else 1)
+        if len(leaves) == 1 and self.cover.is_far_wider(leaves[0][0]):
+            is_alive = yield from self._probe_halves(*leaves[0])
+        else:
+            is_alive = False
+            for strip in self._strips(leaves, budget):
+                probe = yield from self._probe(strip, "rating")
+                is_alive = bool(probe and probe.ids)
+        self._first_request = self.pager.check.requests
+        return is_alive
+
+    def _probe_halves(self, box: Box, listed: int) -> Steps[bool]:
+        """For a box whose sides are far from any business. Its halves must have them all too."""
+        total = 0
+        for half in box.halves():
+            if not (probe := (yield from self._probe(half, "rating"))):
+                return False
+            total += probe.total
+        if total < ACCOUNTED_SHARE * listed:
+            self.pager.give_up(CellState.CONTRADICTED)
+        return True
+
+    def _strips(self, leaves: list[tuple[Box, int]], count: int) -> list[Box]:
+        """Thin ones along the sides of these boxes, each of which comes with its results' count."""
+        # A full box has most to lose at its sides, and a large one is likeliest to be cut short.
+        leaves = sorted(leaves, key=lambda leaf: -leaf[1] * max(leaf[0].size))
         outlines = np.array([shapely.box(*box) for box, _ in leaves])
-        densities = np.array([count for _, count in leaves]) / shapely.area(outlines)
+        densities = np.array([size for _, size in leaves]) / shapely.area(outlines)
 
         def expected_in(strip: Box) -> float:
             return float(shapely.area(shapely.clip_by_rect(outlines, *strip)) @ densities)
 
-        for box, _ in leaves[: max(budget, len(leaves) > 1)]:
-            yield from self._probe(max(self._strips_along(box), key=expected_in), "rating")
-        self._first_request = self.pager.check.requests
+        strips: list[Box] = []
+        for box, _ in (leaves * count)[:count]:
+            # Two boxes share a seam.
+            free = [
+                s for s in self._strips_along(box) if not any(t.holds(s.centre) for t in strips)
+            ]
+            strips += [max(free, key=expected_in)] if free else []
+        return strips
 
     def _strips_along(self, box: Box) -> list[Box]:
         """Those across its seams with other boxes; if it has none, those just inside its edge."""
-        seam, edge = SEAM_WIDTH * min(box.size), EDGE_WIDTH * min(box.size)
+        seam = SEAM_WIDTH * min(box.size)
         inner, outer = box.widened(-seam), box.widened(seam)
         across = [
             inner._replace(south=outer.south, north=inner.south),
@@ -170,6 +208,7 @@ class BoxCheck:
             inner._replace(west=inner.east, east=outer.east),
         ]
         seams = [strip for strip in across if self._is_on_read_ground(strip)]
+        edge = EDGE_WIDTH * min(box.size)
         return seams or strips_around(box.widened(-edge), 0.99 * edge)
 
     def _unreturned(self, searched: Searched, returned: set[str]) -> set[str]:
