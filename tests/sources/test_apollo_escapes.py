@@ -1,5 +1,8 @@
 """The page's cache, however its quotes are escaped."""
 
+import html
+import json
+
 import pytest
 
 from yelpscrape.sources.web.embedded import Apollo
@@ -10,3 +13,23 @@ def test_each_escape_is_undone_once(quote):
     cache = '{"Business:a&#x2F;b": {"name": "Tea &amp;amp; Joe&#x27;s"}}'.replace('"', quote)
     page = f'<script data-apollo-state="x"><!--{cache}--></script>'.encode()
     assert Apollo(page).entity("Business:a/b") == {"name": "Tea &amp; Joe's"}
+
+
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": "), (",\n", ":")])
+def test_an_entity_is_read_whatever_looks_like_its_end(separators):
+    cache = {
+        "ROOT_QUERY": {"a": {}, "Nested": {"b": {}, "Business:c": {"name": "not this"}}},
+        "Business:a": {"name": '},"Business:b":{"name":"nor this"}'},
+        "lower": {"name": "Lower"},
+        "Business:b": {"name": "B"},
+        "Business:c": {"name": "C"},
+    }
+    script = html.escape(json.dumps(cache, separators=separators))
+    page = f'<script data-apollo-state="x"><!--{script}--></script>'.encode()
+    assert {key: Apollo(page).entity(key) for key in cache} == cache
+    assert Apollo(page).entity("Business:d") is None
+
+
+def test_quotes_may_be_escaped_in_two_ways():
+    page = b"<script data-apollo-state>{&quot;Business:a&quot;:{&#34;name&#34;:1}}</script>"
+    assert Apollo(page).entity("Business:a") == {"name": 1}

@@ -44,10 +44,9 @@ def reader(read: Callable[P, T]) -> Callable[P, T]:
     return guarded
 
 
-def load_json(body: bytes | msgspec.Raw, shape: Any = Any) -> Any:
-    if isinstance(body, bytes):
-        # An excerpt may be cut in the middle of an emoji, which strict JSON forbids.
-        body = _LONE_SURROGATE.sub(rb"\\ufffd", body)
+def load_json(body: bytes, shape: Any = Any) -> Any:
+    # An excerpt may be cut in the middle of an emoji, which strict JSON forbids.
+    body = _LONE_SURROGATE.sub(rb"\\ufffd", body)
     return msgspec.json.decode(body, type=shape)
 
 

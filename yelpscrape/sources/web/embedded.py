@@ -4,6 +4,7 @@ import html
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -75,9 +76,9 @@ def unescaped(value: Any) -> Any:
     return value
 
 
-def _without_escapes(text: bytes) -> bytes:
-    # The replacement takes most of them, far faster than a pattern does.
-    text = text.replace(b"&#x2F;", b"/")
+def _without_escapes(text: bytes, quote: bytes) -> bytes:
+    # The replacements take most of them, far faster than a pattern does.
+    text = text.replace(quote, b'"').replace(b"&#x2F;", b"/")
     return _ANY_ENTITY.sub(lambda entity: _character(entity[0]), text)
 
 
@@ -86,22 +87,51 @@ def _character(entity: bytes) -> bytes:
     return html.unescape(entity.decode()).encode()
 
 
+def _likely_entities(script: bytes, quote: bytes) -> dict[bytes, slice]:
+    """Where each key stands with its value. Keys start with a capital, and fields seldom do."""
+    key = re.escape(quote) + rb'([A-Z][^&"]{0,200})'
+    first = re.match(rb"\s*\{\s*(" + key + rb")", script)
+    later = list(re.finditer(rb"\}, ?(" + key + rb")", script))
+    ends = [match.start() + 1 for match in later] + [script.rfind(b"}")]
+    found = [(match, end) for match, end in zip([first, *later], ends, strict=True) if match]
+    slices = {match[2]: slice(match.start(1), end) for match, end in found}
+    # Of two with one name, one is only a field.
+    return slices if len(slices) == len(found) else {}
+
+
 class Apollo:
-    """The page's Apollo cache. An entity is decoded when it is first asked for."""
+    """The page's Apollo cache. A fifth of it is used, so an entity is decoded when asked for."""
 
     def __init__(self, body: bytes) -> None:
-        script = next(scripts(body, APOLLO), b"{}")
-        # Only the quotes give the JSON its shape, so other escapes wait until an entity is read.
-        if quote := _FIRST_QUOTE.match(script):
-            script = script.replace(quote[1], b'"')
-        raw = load_json(script, dict[str, msgspec.Raw])
-        self._raw = {html.unescape(key): entity for key, entity in raw.items()}
-        self._decoded: Json = {} if self._raw else _assigned(body, ASSIGNED_APOLLO) or {}
+        self._script = next(scripts(body, APOLLO), b"{}")
+        first_quote = _FIRST_QUOTE.match(self._script)
+        self._quote = first_quote[1] if first_quote else b'"'
+        self._slices = _likely_entities(self._script, self._quote)
+        self._decoded: Json = {}
+        self._is_whole = False
+        if not self._slices:
+            self._decode_all()
+            self._decoded = self._decoded or _assigned(body, ASSIGNED_APOLLO) or {}
 
     def entity(self, key: str) -> Any:
-        if key not in self._decoded:
-            self._decoded[key] = load_json(_without_escapes(bytes(self._raw.get(key, b"null"))))
-        return self._decoded[key]
+        if not (key in self._decoded or self._is_whole):
+            self._decode_one(key)
+            if key not in self._decoded:
+                self._decode_all()
+        return self._decoded.get(key)
+
+    def _decode_one(self, key: str) -> None:
+        if where := self._slices.get(key.encode()):
+            # A slice that was cut in the wrong place is not JSON.
+            with suppress(msgspec.DecodeError):
+                self._decoded |= self._decode(b"{" + self._script[where] + b"}")
+
+    def _decode_all(self) -> None:
+        self._decoded, self._is_whole = self._decode(self._script), True
+
+    def _decode(self, text: bytes) -> Json:
+        entities: Json = load_json(_without_escapes(text, self._quote), Json)
+        return entities
 
     def follow(self, node: Any) -> Any:
         return self.entity(node["__ref"]) if type(node) is dict and "__ref" in node else node
