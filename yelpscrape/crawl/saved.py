@@ -130,7 +130,9 @@ class SavedTask:
         if 0 < most < len(body):
             self._fail(Failure(address, TOO_LARGE, None, 1))
             return False
-        self.run.archive.put(address, Archived(timestamp(saved_at), 200, {}, scrub_body(body)))
+        self.run.archive.put(
+            address, Archived(timestamp(saved_at), 200, {}, scrub_body(body)).packed()
+        )
         return True
 
     def _read(self, address: str) -> None:

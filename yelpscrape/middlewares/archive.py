@@ -1,5 +1,6 @@
 """Keeps each response in the run's archive before anything reads it, and gives it again."""
 
+import asyncio
 from datetime import UTC, datetime, timedelta
 
 from scrapy import Request
@@ -13,6 +14,8 @@ from yelpscrape.utils.redaction import scrub, scrub_body
 
 KEPT_HEADERS = ("Content-Type", "Content-Encoding", "Location", "RateLimit-ResetTime")
 ROBOTS_LIFE = timedelta(hours=24)
+# Above this many bytes, compressing on a thread saves more than it costs.
+WORTH_A_THREAD = 200_000
 
 
 def kept_headers(response: Response) -> dict[str, str]:
@@ -56,12 +59,14 @@ class ArchiveMiddleware(RunComponent):
             raise Stopped
         return None
 
-    def process_response(self, request: Request, response: Response) -> Response:
+    async def process_response(self, request: Request, response: Response) -> Response:
         if is_ours(request) and not request.meta.get("archived"):
             at = request.meta["fetched_at"] = timestamp()
             first_url = request.meta.get("redirect_urls", [request.url])[0]
             kept = Archived(at, response.status, kept_headers(response), scrub_body(response.body))
-            if not self.run.archive.put(address_of(first_url), kept):
+            is_slow = not kept.is_encoded and len(kept.body) > WORTH_A_THREAD
+            row = await asyncio.to_thread(kept.packed) if is_slow else kept.packed()
+            if not self.run.archive.put(address_of(first_url), row):
                 raise Stopped
         return response
 

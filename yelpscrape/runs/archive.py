@@ -21,6 +21,8 @@ else:
     from backports import zstd
 
 T = TypeVar("T")
+# A response as the file holds it.
+Row = tuple[str, int, str, bytes]
 
 FORMAT = 2
 # The checksum shows a damaged body.
@@ -53,6 +55,14 @@ class Archived(NamedTuple):
     headers: dict[str, str]
     # Still encoded, if the headers have a Content-Encoding.
     body: bytes
+
+    @property
+    def is_encoded(self) -> bool:
+        return "Content-Encoding" in self.headers
+
+    def packed(self) -> Row:
+        body = self.body if self.is_encoded else zstd.compress(self.body, options=COMPRESSION)
+        return self.fetched_at, self.status, json.encode(self.headers).decode(), body
 
 
 @dataclass(frozen=True)
@@ -94,14 +104,10 @@ class Archive:
             self._run(f"PRAGMA user_version = {to}")
         self.format = to
 
-    def put(self, address: str, response: Archived) -> bool:
+    def put(self, address: str, row: Row) -> bool:
         """Returns whether it is in the file."""
-        fetched_at, status, headers, body = response
-        if "Content-Encoding" not in headers:
-            body = zstd.compress(body, options=COMPRESSION)
-        row = (address, fetched_at, status, json.encode(headers).decode(), body)
         before = self._db.total_changes
-        self._run("REPLACE INTO responses VALUES (?, ?, ?, ?, ?)", *row)
+        self._run("REPLACE INTO responses VALUES (?, ?, ?, ?, ?)", address, *row)
         return self._db.total_changes > before
 
     def get(self, address: str) -> Archived | None:
