@@ -133,7 +133,7 @@ def test_a_lone_town_with_a_sharp_edge_takes_its_pages_and_the_check():
     assert len(run.queries) == run.floor + 2
 
 
-@pytest.mark.parametrize("size", [40, 147, 227])
+@pytest.mark.parametrize("size", [40, 147, 230])
 def test_a_box_that_its_town_fills_takes_few_calls(size):
     run = simulate(invent_city(size, size + 1, far_off=0.03))
     assert (run.found, run.is_complete) == (1, True)

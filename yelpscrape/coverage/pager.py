@@ -23,8 +23,10 @@ PAGES_AT_ONCE = 8
 PRICES = (1, 2, 3, 4)
 # Yelp rounds larger totals.
 EXACT_BELOW = 1_000
-# A count that is a multiple of this may be rounded, or a cap.
-ROUND, LOWEST_CAP = 10, 50
+# A total that is a multiple of this may be rounded.
+ROUND = 10
+# What the cap might be, were Yelp to lower it.
+LIKELY_CAPS = (50, 60, 100, 120, 150, 180, 200)
 # The share of results that are far-off ones, which may differ from one answer to the next.
 FAR_OFF = 0.03
 # With this many businesses in every cell, a cell has no room left for its own.
@@ -272,10 +274,12 @@ class Pager:
     def _test_for_a_lower_cap(self, query: PageQuery, reading: Reading) -> Steps[None]:
         """A round number that no search has passed may be a cap. Another order then shows more."""
         listed = sum(len(page.rows) for page in reading.pages)
-        if reading.failed or reading.hit_cap or listed < max(self._most_listed, LOWEST_CAP):
+        if reading.failed or reading.hit_cap or listed < self._most_listed:
             return
         self._most_listed = listed
-        if listed != self._lower_cap and not (listed % ROUND or reading.pages[-1].is_cut_off):
+        if listed not in LIKELY_CAPS or reading.pages[-1].is_cut_off:
+            return
+        if listed != self._lower_cap:
             page = yield from self.fetch(self.another_order(query)._replace(opening=False))
             if page and len(set(page.ids) - reading.ids) > FAR_OFF * page.size:
                 self._lower_cap = listed
