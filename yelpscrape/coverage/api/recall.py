@@ -18,8 +18,9 @@ REMEMBERED_WEIGHT = 1.02
 MOST_GROWTH = 10
 # After more growth than this, the earlier cells would be capped.
 STILL_FITS = 1.08
-# The share of its cells' requests that a first run's map saves, on real and invented cities.
-SQUARES_SAVE, CIRCLES_SAVE = 0.21, 0.12
+# A repeat's cells take this share of the first run's requests, this many for each page's worth of
+# the businesses on its ground, and this many besides. They were fitted on real places.
+WITH_SQUARES, WITH_CIRCLES = (0.2, 1.0, 3.5), (0.88, 0, 0)
 
 
 def remember(cover: CircleCover, total: int) -> PlaceMap | None:
@@ -43,15 +44,17 @@ def remember(cover: CircleCover, total: int) -> PlaceMap | None:
         cells=[cell.circle for cell in cover.claims.cells],
         has_roaming=cover.pager.results.has_seen_no_storefront,
         total=total,
-        saving=round(_saving(cover, total)),
+        saving=round(_saving(cover, points.positions, total)),
     )
 
 
-def _saving(cover: CircleCover, total: int) -> float:
-    share = SQUARES_SAVE if cover.claims.evidence.proven.square else CIRCLES_SAVE
+def _saving(cover: CircleCover, positions: Floats, total: int) -> float:
+    share, each, besides = WITH_SQUARES if cover.claims.evidence.proven.square else WITH_CIRCLES
+    pages = int(shapely.contains_xy(cover.ground.wanted, positions).sum()) / PAGE_SIZE
+    saved = (1 - share) * cover.cell_requests - each * pages - besides
     # For a US place, a repeat reads only the first page of a capped search by name.
     skips = cover.target.known and total >= CAP and not cover.pager.results.has_seen_no_storefront
-    return share * cover.cell_requests + (CAP // PAGE_SIZE if skips else 0)
+    return saved + (CAP // PAGE_SIZE if skips else 0)
 
 
 def recall(cover: CircleCover, known: PlaceMap, total: int) -> None:
