@@ -16,7 +16,7 @@ from yelpscrape.coverage.understanding import Understanding
 from yelpscrape.coverage.web import check as web_check
 from yelpscrape.coverage.web import growth
 from yelpscrape.coverage.web.boxes import BoxCover
-from yelpscrape.coverage.web.towns import TownMap
+from yelpscrape.coverage.web.towns import town_map
 from yelpscrape.places import learning
 from yelpscrape.places.geometry import Area, Box, Circle, position
 from yelpscrape.sources.pages import Page, PageQuery
@@ -77,7 +77,7 @@ class Covering:
     def with_boxes(self) -> Steps[None]:
         start = self.start
         cover = BoxCover(self.pager, self.query, self.target, self.journal.areas)
-        self.pager.town_map = TownMap(self.target.known) if self.target.known else None
+        self.pager.town_map = town_map(self.target.known) if self.target.known else None
         try:
             yield from cover.inherit(self.journal.areas[: self.journal.inherited])
             if isinstance(start, Opening):

@@ -61,7 +61,7 @@ class Zip(NamedTuple):
     position: Point | None
 
 
-@dataclass
+@dataclass(eq=False)
 class KnownPlace:
     title: str
     kind: Kind

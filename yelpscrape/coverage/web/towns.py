@@ -5,6 +5,7 @@ Bronx, but also a town in New Jersey.
 """
 
 from collections import Counter
+from functools import lru_cache
 
 import numpy as np
 
@@ -33,6 +34,8 @@ class TownMap:
         known = {*place.surroundings, *place.in_its_states}
         sizes = Counter((each.town, each.state) for each in known if each.is_standard)
         self._large = {plain(town) for (town, _), size in sizes.items() if size >= LARGE_TOWN}
+        # A box has up to 24 pages.
+        self._reaching = lru_cache(16)(self._zips_reaching)
 
     def unlikely_towns(self, box: Box, page: Page) -> set[str]:
         """Small towns on the page that lie nowhere near its box, where that is on the place."""
@@ -45,7 +48,7 @@ class TownMap:
             return set()
         return towns - {name for each in near for name in (plain(each.town), *each.other_names)}
 
-    def _reaching(self, box: Box) -> list[int]:
+    def _zips_reaching(self, box: Box) -> list[int]:
         low, high = np.reshape(box, (2, 2)) * self._metres
         edges = self._spots.clip(low, high)
         gaps = np.hypot(*(self._spots - edges).T)
@@ -54,3 +57,8 @@ class TownMap:
         spans = np.linalg.norm(edges[around, None] - self._standard, axis=2)
         rivals = (spans < gaps[around, None]).sum(axis=1)
         return [*inside, *around[rivals < NEAREST_ZIPS]]
+
+
+@lru_cache(16)
+def town_map(place: KnownPlace) -> TownMap:
+    return TownMap(place)
