@@ -208,7 +208,8 @@ class CircleCover:
 
         def placed(footprint: Footprint) -> Circle:
             least, most = MIN_RADIUS * footprint.scale, front.largest * footprint.scale
-            usual = (self.claims.shown_between or (0,))[0] * footprint.scale
+            least_shown, _ = self.claims.shown_between or (0, 0)
+            usual = least_shown * footprint.scale
             limits = Limits(CAP - self._overhead, least, most, usual, self.remembers)
             centre, half = place(anchor, free, ground.read, self.density, footprint, limits)
             return ground.circle(centre, half, footprint)

@@ -10,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 from yelpscrape.coverage.api.density import Indexes
 from yelpscrape.coverage.api.footprint import Floats
 from yelpscrape.coverage.api.ground import without_specks
-from yelpscrape.coverage.api.tally import Tally
+from yelpscrape.coverage.api.tally import TIE_BREAK, Tally
 from yelpscrape.coverage.api.tiling import cheapest_squares, cut_lines
 from yelpscrape.jobs.search import CAP
 
@@ -22,8 +22,6 @@ FOUND_VARIANCE, MADE_UP_VARIANCE = 0.04, 15
 CAUTION = 0.8
 # The calls that are lost, beyond its own, when a cell turns out capped.
 CAPPED_CALLS = 12
-# Among covers of equal cost, the one with fewer results leaves more room for the next change.
-TIE_BREAK = 1e-4
 
 
 class Refinery:

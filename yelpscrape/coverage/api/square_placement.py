@@ -12,21 +12,23 @@ from yelpscrape.coverage.api.density import HEAVY, MAX_SAMPLE_WEIGHT, DensityEst
 from yelpscrape.coverage.api.footprint import Floats, Footprint
 from yelpscrape.coverage.api.front import Limits
 from yelpscrape.coverage.api.ground import without_specks
-from yelpscrape.coverage.api.tally import Tally
+from yelpscrape.coverage.api.tally import TIE_BREAK, Tally
 from yelpscrape.coverage.api.tiling import cheapest_squares, cut_lines
 from yelpscrape.sources.api import PAGE_SIZE
 
 SQUARE = Footprint(square=True)
 # The ground that is planned should hold this many unseen businesses.
 LOOKAHEAD = 1_300
+# Cuts are tried at these shares of the way across it.
 SHARES = np.arange(1, 14) / 14
+# Scales the uncertainty of a guess.
 CAUTION = 0.65
 # A capped search's ground must be searched again, at this many calls a page.
 CALLS_AGAIN = 2.0
 # A sample is spread as this many copies, by this share of the way to its fourth nearest.
 COPIES, SPREAD, NEAREST = 4, 0.45, 4
+# More samples than this are left as they are, since finding the nearest compares every pair.
 MOST_SPREAD = 1_000
-TIE_BREAK = 1e-4
 
 
 def place_square(

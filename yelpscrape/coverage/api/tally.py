@@ -12,6 +12,8 @@ from yelpscrape.sources.api import PAGE_SIZE
 BANDS = 160
 # Even a count of known businesses is off by a few.
 LEAST_VARIANCE = 9
+# In calls a result. Of covers that cost the same, one with fewer results has more room to spare.
+TIE_BREAK = 1e-4
 
 
 class Guess(NamedTuple):

@@ -33,15 +33,18 @@ class Grid(NamedTuple):
 
 @cache
 def _grid(bands: int) -> Grid:
+    # A rectangle is a pair of upright lines and a pair of level ones.
     pairs = np.column_stack(np.triu_indices(bands + 1, 1))
     spans = np.hstack([pairs.repeat(len(pairs), axis=0), np.tile(pairs, (len(pairs), 1))])
     number = np.zeros((bands + 1,) * 4, dtype=np.intp)
     number[tuple(spans.T)] = np.arange(len(spans))
+    # The lines inside it: its width and its height, each less one.
     all_cuts = spans @ (-1, 1, -1, 1) - 2
     sizes = []
     for cuts in range(1, 2 * bands - 1):
         whole = np.flatnonzero(all_cuts == cuts)
         west, east, south, north = spans[whole].T[:, :, None]
+        # Its upright cuts come first, and then its level ones.
         x = np.minimum(west + 1 + np.arange(cuts), east)
         y = np.maximum(north - cuts + np.arange(cuts), south)
         is_upright = x < east
