@@ -273,11 +273,11 @@ class Pager:
 
     def _test_for_a_lower_cap(self, query: PageQuery, reading: Reading) -> Steps[None]:
         """A round number that no search has passed may be a cap. Another order then shows more."""
-        listed = sum(len(page.rows) for page in reading.pages)
+        listed = len(reading.ids)
         if reading.failed or reading.hit_cap or listed < self._most_listed:
             return
         self._most_listed = listed
-        if listed not in LIKELY_CAPS or reading.pages[-1].is_cut_off:
+        if listed not in LIKELY_CAPS or reading.pages[-1].is_cut_off or not reading.is_steady:
             return
         if listed != self._lower_cap:
             page = yield from self.fetch(self.another_order(query)._replace(opening=False))

@@ -106,14 +106,13 @@ class BoxCheck:
         control = max(known, key=lambda searched: (bool(searched.state), len(searched.ids)))
         assert control.box
         boxes = [control.box, *(leaf.box for leaf in empty if leaf.box)]
-        width, height = np.max(
-            [(b.east - b.west, b.north - b.south) for b in boxes], axis=0
-        ).tolist()
-        west, south = control.box[:2]
+        west, south, _, _ = control.box
+        east = west + max(box.east - box.west for box in boxes)
+        north = south + max(box.north - box.south for box in boxes)
         others = [sort for sort in self.pager.sorts if sort != control.query.sort]
-        probe = yield from self._probe(
-            Box(west, south, west + width, south + height), others[not empty]
-        )
+        # The archive would answer the same search, so the check's last probe has its own order.
+        sort = others[0] if empty else others[-1]
+        probe = yield from self._probe(Box(west, south, east, north), sort)
         if probe and not probe.ids:
             self._give_up(CellState.CONTRADICTED, [s for s in self.cover.searches if not s.ids])
         return bool(probe and probe.ids)
