@@ -1,12 +1,13 @@
 """Reading one area to its end: its pages, and other orders when those fall short."""
 
 from collections.abc import Iterable, Set
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from math import ceil, inf
 from typing import TYPE_CHECKING, NoReturn
 
 from yelpscrape.coverage.cutoff import Cutoff
 from yelpscrape.coverage.outcome import Cell, CellState, CheckFigures, Contradiction
+from yelpscrape.coverage.reading import Reading, Receipts, receipts_of
 from yelpscrape.coverage.results import Results, TakenPage
 from yelpscrape.coverage.sameness import Sameness, answer_on, far_from
 from yelpscrape.coverage.steps import Steps, together
@@ -16,8 +17,6 @@ from yelpscrape.sources.pages import Page, PageQuery
 if TYPE_CHECKING:
     from yelpscrape.coverage.web.towns import TownMap
 
-# The address and time of each response that an answer rests on.
-Receipts = dict[str, str]
 
 PAGES_AT_ONCE = 8
 PRICES = (1, 2, 3, 4)
@@ -37,54 +36,6 @@ PROBE_SHARE, FEWEST_PROBES = 0.03, 2
 
 class LimitReached(Exception):
     """Unwinds the plan once the search has as many businesses as were asked for."""
-
-
-@dataclass
-class Reading:
-    """The pages of one area, in one order or in several."""
-
-    pages: list[Page]
-    total: int
-    ids: set[str] = field(default_factory=set)
-    state: CellState = CellState.READ
-    # Its pages ran on to the cap, whatever its total said.
-    hit_cap: bool = False
-
-    @property
-    def failed(self) -> bool:
-        return self.state is CellState.FAILED
-
-    @property
-    def is_steady(self) -> bool:
-        """No sign that ranks moved between pages: no repeat, no gap, and one total."""
-        sizes = [len(page.rows) for page in self.pages]
-        while sizes and not sizes[-1]:
-            sizes.pop()
-        totals = {page.total for page in self.pages if page.has_total and not page.past_the_end}
-        return (
-            sum(sizes) == len(self.ids)
-            and all(size == self.pages[0].size for size in sizes[:-1])
-            and len(totals) <= 1
-        )
-
-    @property
-    def is_of_one_moment(self) -> bool:
-        return all(page.is_as_fresh_as(self.pages[0]) for page in self.pages[1:])
-
-    @property
-    def receipts(self) -> Receipts:
-        return receipts_of(self.pages)
-
-    def add(self, other: "Reading") -> None:
-        self.pages += other.pages
-        self.ids |= other.ids
-        self.hit_cap |= other.hit_cap
-        if other.failed:
-            self.state = CellState.FAILED
-
-
-def receipts_of(pages: Iterable[Page]) -> Receipts:
-    return {page.url: page.fetched_at for page in pages}
 
 
 class Pager:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from yelpscrape.coverage.pager import Pager, Reading
+from yelpscrape.coverage.pager import Pager
+from yelpscrape.coverage.reading import Reading
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.target import Target, box_around, hull_of, outline_of, zip_outline
 from yelpscrape.jobs.search import CAP

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from yelpscrape.coverage.memory import SearchMap
 from yelpscrape.coverage.outcome import Coverage
-from yelpscrape.coverage.pager import Receipts
+from yelpscrape.coverage.reading import Receipts
 from yelpscrape.coverage.results import TakenPage
 from yelpscrape.items import RawFields
 from yelpscrape.jobs.job import AnyJob

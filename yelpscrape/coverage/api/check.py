@@ -13,7 +13,7 @@ from yelpscrape.coverage.api.footprint import Floats
 from yelpscrape.coverage.api.front import MIN_RADIUS
 from yelpscrape.coverage.api.witnesses import Miss
 from yelpscrape.coverage.outcome import CellState, Contradiction
-from yelpscrape.coverage.pager import receipts_of
+from yelpscrape.coverage.reading import receipts_of
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Circle

@@ -20,7 +20,8 @@ from yelpscrape.coverage.api.ground import Ground
 from yelpscrape.coverage.api.placement import place
 from yelpscrape.coverage.api.witnesses import Witnesses
 from yelpscrape.coverage.outcome import Cell, CellState
-from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Reading, receipts_of
+from yelpscrape.coverage.pager import CROWDED_OUT, Pager
+from yelpscrape.coverage.reading import Reading, receipts_of
 from yelpscrape.coverage.results import without_storefront
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.target import Target

@@ -18,7 +18,7 @@ from yelpscrape.coverage.api.footprint import (
     FootprintEvidence,
 )
 from yelpscrape.coverage.outcome import CellState
-from yelpscrape.coverage.pager import Receipts
+from yelpscrape.coverage.reading import Receipts
 from yelpscrape.places.geometry import Circle
 from yelpscrape.sources.api import PAGE_SIZE
 from yelpscrape.sources.pages import Page, PageQuery

@@ -6,7 +6,7 @@ import numpy as np
 
 from yelpscrape.coverage.api.circles import CircleCover
 from yelpscrape.coverage.api.footprint import Floats, Footprint
-from yelpscrape.coverage.pager import Reading
+from yelpscrape.coverage.reading import Reading
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.target import without_outliers
 from yelpscrape.jobs.search import CAP

@@ -6,7 +6,8 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from yelpscrape.coverage.outcome import Cell, CellState
-from yelpscrape.coverage.pager import CROWDED_OUT, Pager, Reading, Receipts, receipts_of
+from yelpscrape.coverage.pager import CROWDED_OUT, Pager
+from yelpscrape.coverage.reading import Reading, Receipts, receipts_of
 from yelpscrape.coverage.results import without_storefront
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.target import Target

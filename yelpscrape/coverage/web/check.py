@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from yelpscrape.coverage.outcome import Cell, CellState
-from yelpscrape.coverage.pager import receipts_of
+from yelpscrape.coverage.reading import receipts_of
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.web.boxes import BoxCover, Searched, parts_of
 from yelpscrape.coverage.web.growth import Growth, strips_around

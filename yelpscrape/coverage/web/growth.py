@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import shapely
 
-from yelpscrape.coverage.pager import Reading
+from yelpscrape.coverage.reading import Reading
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.web.boxes import BoxCover, Searched, parts_of
 from yelpscrape.jobs.search import CAP
