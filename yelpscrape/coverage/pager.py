@@ -203,7 +203,8 @@ class Pager:
                 or not (is_split or self._is_short(reading, latest))
             ):
                 return reading
-            known = frozenset() if is_split else reading.ids
+            # Pages with another total may have other businesses, which would make up the count.
+            known = frozenset() if is_split or not latest.has_one_total else reading.ids
             latest = yield from self._pass(query._replace(sort=sort), known)
             agrees = latest.ids == reading.ids
             reading.add(latest)

@@ -31,12 +31,16 @@ class Reading:
         sizes = [len(page.rows) for page in self.pages]
         while sizes and not sizes[-1]:
             sizes.pop()
-        totals = {page.total for page in self.pages if page.has_total and not page.past_the_end}
         return (
             sum(sizes) == len(self.ids)
             and all(size == self.pages[0].size for size in sizes[:-1])
-            and len(totals) <= 1
+            and self.has_one_total
         )
+
+    @property
+    def has_one_total(self) -> bool:
+        totals = {page.total for page in self.pages if page.has_total and not page.past_the_end}
+        return len(totals) <= 1
 
     @property
     def is_of_one_moment(self) -> bool:
