@@ -133,6 +133,17 @@ def gives_only_far_off(rng, serve):
     return _arranged(rng, serve, far_off)
 
 
+def gives_only_a_few(rng, serve):
+    """The same three for any area, as if they served the whole town."""
+    is_down, few = _spell(rng), []
+
+    def arrange(_query, shops):
+        few[:] = few or shops[:3]
+        return few if is_down() else shops
+
+    return _arranged(rng, serve, arrange)
+
+
 def goes_stale(rng, serve):
     """It gives its last good answer again."""
     answer, is_down, last = honest(rng, serve), _spell(rng), []
@@ -174,7 +185,8 @@ def ignores_the_offset(rng, serve):
 
 ON_BOTH = [
     *(honest, limited_reach, least_reach, ignores_the_area),
-    *(goes_empty, goes_stale, drops_rows, lower_cap, pages_end_early, ignores_the_offset),
+    *(goes_empty, gives_only_a_few, goes_stale, drops_rows),
+    *(lower_cap, pages_end_early, ignores_the_offset),
 ]
 KINDS = [
     *[("api", kind) for kind in (*ON_BOTH, honest, by_radius, by_density, gradual)],

@@ -13,9 +13,12 @@ from yelpscrape.practice.city import invent_city, invent_shop
 from yelpscrape.practice.finder import TOTALS, Covered
 
 
-def test_a_yelp_that_goes_empty_is_partial_and_a_resume_asks_again(user, yelp, source):
+@pytest.mark.parametrize("still_given", [0, 3])
+def test_a_yelp_that_goes_empty_is_partial_and_a_resume_asks_again(user, yelp, source, still_given):
     calls, answered = count(), {"api": 15, "web": 60}[source]
-    server = yelp(1_500, arrange=lambda _, shops: shops if next(calls) < answered else [])
+    city = invent_city(1_500)
+    few = city.shops[:still_given]
+    server = yelp(city, arrange=lambda _, shops: shops if next(calls) < answered else few)
     result = user.crawl(server, source=source, run="r")
     assert result.outcome == (1, "partial")
     assert "contradict" in result.report["cause"]

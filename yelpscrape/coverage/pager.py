@@ -208,7 +208,8 @@ class Pager:
             latest = yield from self._pass(query._replace(sort=sort), known)
             agrees = latest.ids == reading.ids
             reading.add(latest)
-            if latest.pages and latest.pages[0].rows:
+            # Businesses come and go, but not half of them at once.
+            if latest.pages and latest.pages[0].rows and 2 * latest.total >= reading.total:
                 reading.total = latest.total
             lacking = reading.total - len(reading.ids)
             if agrees and lacking > 0 and latest.is_steady:

@@ -31,6 +31,8 @@ ACCOUNTED_SHARE = 0.85
 MOST_UNACCOUNTED = 3
 # Above this share of the businesses that were seen twice, misses are not put down to chance.
 MOST_INNER_MISSES = 0.0025
+# Of the businesses seen, so many and this share more may be ones that no search of theirs returns.
+MOST_STRAYS, STRAY_SHARE = 10, 0.2
 
 
 def cover_and_check(cover: CircleCover) -> Steps[None]:
@@ -218,6 +220,9 @@ class CircleCheck:
 
         yield from self.pager.side_by_side(map(ask_for, self._suspects(misses)))
         if not confirmed:
+            most = MOST_STRAYS + STRAY_SHARE * len(self.cover.witnesses.by_id)
+            if len({miss.id for miss in misses}) > most:
+                self.pager.give_up(CellState.CONTRADICTED)
             return
         misses = [miss for miss in misses if miss.id not in self._strays]
         self._missed.update(miss.id for miss in misses)

@@ -59,7 +59,7 @@ class BoxCheck:
 
     def finds_more_to_read(self) -> Steps[bool]:
         cover = self.cover
-        empty = [leaf for leaf in self._leaves if not leaf.ids and leaf not in self._asked_again]
+        empty = [leaf for leaf in self._without_their_own() if leaf not in self._asked_again]
         # A Yelp that has gone empty would confirm every empty box.
         if len(empty) > 1 and not (yield from self._is_alive(empty)):
             return False
@@ -86,6 +86,18 @@ class BoxCheck:
     def _returned(self) -> set[str]:
         return {key for leaf in self.cover.leaves for key in leaf.ids}
 
+    def _listed_once(self) -> set[str]:
+        """Those that only one box lists. The others may serve the whole area."""
+        boxes = Counter(key for leaf in self._leaves for key in leaf.ids)
+        return {key for key, count in boxes.items() if count == 1}
+
+    def _without_their_own(self) -> list[Searched]:
+        """The boxes that list nothing, or only what another box lists too."""
+        if self.cover.query.filters.min_reviews:
+            return [leaf for leaf in self._leaves if not leaf.ids]
+        once = self._listed_once()
+        return [leaf for leaf in self._leaves if once.isdisjoint(leaf.ids)]
+
     def _is_on_read_ground(self, box: Box) -> bool:
         outline = shapely.box(*box)
         return bool(outline.difference(self.cover.read).area <= 1e-4 * outline.area)
@@ -96,26 +108,31 @@ class BoxCheck:
         return self.cover.record(query, box, [page], None) if page else None
 
     def _is_alive(self, empty: list[Searched]) -> Steps[bool]:
-        """Whether a box that had results still has some, at the corner of one as large as these.
+        """Whether a box that had results still has them, at the corner of one as large as these.
 
         A Yelp that searches only the middle of a large box would leave it out.
         """
         known = [each for each in self.cover.searches if each.box and each.ids]
         if not known:
             return True
-        control = max(known, key=lambda searched: (bool(searched.state), len(searched.ids)))
-        assert control.box
-        boxes = [control.box, *(leaf.box for leaf in empty if leaf.box)]
-        west, south, _, _ = control.box
+        control = max(known, key=lambda searched: searched.total)
+        assert control.query.area
+        boxes = [control.query.area.bounds, *(leaf.box for leaf in empty if leaf.box)]
+        west, south, _, _ = boxes[0]
         east = west + max(box.east - box.west for box in boxes)
         north = south + max(box.north - box.south for box in boxes)
         others = [sort for sort in self.pager.sorts if sort != control.query.sort]
         # The archive would answer the same search, so the check's last probe has its own order.
         sort = others[0] if empty else others[-1]
         probe = yield from self._probe(Box(west, south, east, north), sort)
-        if probe and not probe.ids:
-            self._give_up(CellState.CONTRADICTED, [s for s in self.cover.searches if not s.ids])
-        return bool(probe and probe.ids)
+        if not probe:
+            return False
+        # Businesses that serve the whole area may come whatever else does.
+        is_alive = bool(probe.ids) and 2 * probe.total >= control.total
+        if not is_alive:
+            lacking = [each for each in self.cover.searches if each.ids <= probe.ids]
+            self._give_up(CellState.CONTRADICTED, lacking)
+        return is_alive
 
     def _confirm_empty(self, empty: list[Searched]) -> Steps[bool]:
         """An empty answer has nothing to show for itself, so it is asked for again."""
@@ -125,7 +142,7 @@ class BoxCheck:
             self._asked_again.add(leaf)
             query = self.pager.another_order(leaf.query)._replace(opening=False)
             page = yield from self.pager.fetch(query)
-            if page and page.rows:
+            if page and set(page.ids) - leaf.ids:
                 found, leaf.state = True, None
                 self.cover.wanted = shapely.union(self.cover.wanted, shapely.box(*leaf.box))
                 yield from self.cover.cover(leaf.box, query, page)
@@ -151,7 +168,7 @@ class BoxCheck:
             yield from self._probe(box, "rating")
 
     def _probe_leaves(self) -> Steps[bool]:
-        """Returns whether the last probe had results."""
+        """Returns whether the last probe shows that Yelp still answers."""
         leaves = [(leaf.box, len(leaf.ids)) for leaf in self._leaves if leaf.box and leaf.ids]
         spent = self.pager.check.requests - self._first_request
         # After a miss, every box is probed.
@@ -159,10 +176,10 @@ class BoxCheck:
         if len(leaves) == 1 and self.cover.is_far_wider(leaves[0][0]):
             is_alive = yield from self._probe_halves(*leaves[0])
         else:
-            is_alive = False
+            is_alive, once = False, self._listed_once()
             for strip in self._strips(leaves, budget):
                 probe = yield from self._probe(strip, "rating")
-                is_alive = bool(probe and probe.ids)
+                is_alive = bool(probe and probe.ids & once) and not self._asked_again
         self._first_request = self.pager.check.requests
         return is_alive
 
