@@ -31,9 +31,9 @@ def at_start(start, reply):
 
 
 def test_one_bad_page_ends_nothing_and_is_fetched_alone_on_resume(any_user, yelp):
-    server = yelp(50, intercept=at_start(20, Reply(b"", 500)))
+    server = yelp(47, intercept=at_start(20, Reply(b"", 500)))
     result = any_user.crawl(server, run="r")
-    assert (result.outcome, len(result.records)) == ((1, "partial"), 40)
+    assert (result.outcome, len(result.records)) == ((1, "partial"), 37)
     [failure] = result.report["failures"]
     assert (failure["status"], failure["attempts"], failure["cause"]) == (500, 6, "HTTP 500")
     assert failure["url"] in result.log
@@ -41,10 +41,10 @@ def test_one_bad_page_ends_nothing_and_is_fetched_alone_on_resume(any_user, yelp
 
     server.site.intercept, server.visits = lambda _: None, []
     result = any_user.crawl(server, run="r")
-    assert (result.outcome, len(result.records)) == ((0, "complete"), 50)
+    assert (result.outcome, len(result.records)) == ((0, "complete"), 47)
     assert [visit.query["start"] for visit in by_name(server)] == ["20"]
     assert len(server.visits) == 2, "and the check's last probe, which waits for a whole listing"
-    assert len(any_user.stored()) == 50
+    assert len(any_user.stored()) == 47
 
 
 @pytest.mark.parametrize(

@@ -100,10 +100,10 @@ def test_optional_fields_may_be_missing_or_bad(user, yelp, source):
 
 
 def test_a_rejected_record_is_reported_with_its_reason(user, yelp, source):
-    server = yelp(4)
+    server = yelp(9)
     server.shops[0].name, server.shops[1].id = "", "too-short"
     result = user.crawl(server, source=source)
-    assert (result.outcome, len(result.records)) == ((1, "partial"), 2)
+    assert (result.outcome, len(result.records)) == ((1, "partial"), 7)
     assert {failure["cause"] for failure in result.report["failures"]} == {
         "rejected record: it has no name",
         "rejected record: its id is not valid",

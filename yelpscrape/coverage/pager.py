@@ -118,7 +118,8 @@ class Pager:
         if reading.hit_cap or total == CAP or answer != answer_on(reading.pages[0]):
             return False
         last = min(len(reading.ids) // first.size, len(reading.pages) - 1)
-        if not last or (total == len(reading.ids) and total % ROUND):
+        # After a failed request the run is partial, and its resume compares them.
+        if reading.failed or not last or (total == len(reading.ids) and total % ROUND):
             return True
         # The total may be rounded, but any other business would shift the last page.
         page = yield from self.fetch(

@@ -6,6 +6,8 @@ from yelpscrape.sources.pages import Page, PageQuery
 
 # With this many areas and one answer, it is time for a control.
 TELLING_AREAS = 4
+# Where a place has fewer results, Yelp looks farther than it is asked to, so answers may be alike.
+FEW = 50
 # Businesses that serve an area have been seen 4 degrees from it.
 FAR_DEGREES = 10
 # A plan is given up when its pages with rows exceed the fewest that could list them by this much.
@@ -51,6 +53,8 @@ class Sameness:
         self._ids.update(page.ids)
         self._pages += bool(page.rows)
         self._page_size = page.size
+        if not query.area and answer_on(page)[0] < FEW and not query.offset:
+            self.clear()
         if self._is_cleared or query.offset or not query.area:
             return
         self._areas.add(query.area)

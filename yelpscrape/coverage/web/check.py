@@ -21,6 +21,7 @@ from yelpscrape.places.geometry import Box
 # ground, where businesses thin out, it is wider, and lies inside.
 SEAM_WIDTH, EDGE_WIDTH = 0.04, 0.15
 MOST_SUSPECTS = 3
+LEAST_IN_A_HALF = 0.3
 # What is found under a capped box must be this share of the cap.
 ACCOUNTED_SHARE = 0.85
 # When Yelp has covered less than a box, each search is widened by this share of its size.
@@ -184,15 +185,13 @@ class BoxCheck:
         return is_alive
 
     def _probe_halves(self, box: Box, listed: int) -> Steps[bool]:
-        """For a box whose sides are far from any business. Its halves must have them all too."""
-        total = 0
+        """For a box whose sides are far from any business. One of its halves must show them too."""
         for half in box.halves():
             if not (probe := (yield from self._probe(half, "rating"))):
                 return False
-            total += probe.total
-        if total < ACCOUNTED_SHARE * listed:
-            self.pager.give_up(CellState.CONTRADICTED)
-        return True
+            if probe.total >= LEAST_IN_A_HALF * listed:
+                return True
+        self.pager.give_up(CellState.CONTRADICTED)
 
     def _strips(self, leaves: list[tuple[Box, int]], count: int) -> list[Box]:
         """Thin ones along the sides of these boxes, each of which comes with its results' count."""
