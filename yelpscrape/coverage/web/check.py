@@ -170,7 +170,8 @@ class BoxCheck:
 
     def _probe_leaves(self) -> Steps[bool]:
         """Returns whether the last probe shows that Yelp still answers."""
-        leaves = [(leaf.box, len(leaf.ids)) for leaf in self._leaves if leaf.box and leaf.ids]
+        # A neighbour that a box has missed is no loss.
+        leaves = [(s.box, len(s.ids - s.outsiders)) for s in self._leaves if s.box and s.ids]
         spent = self.pager.check.requests - self._first_request
         # After a miss, every box is probed.
         budget = max(self.pager.probe_budget - spent, len(leaves) if self._missed else 1)
@@ -189,12 +190,12 @@ class BoxCheck:
         for half in box.halves():
             if not (probe := (yield from self._probe(half, "rating"))):
                 return False
-            if probe.total >= LEAST_IN_A_HALF * listed:
+            if probe.total > LEAST_IN_A_HALF * listed:
                 return True
         self.pager.give_up(CellState.CONTRADICTED)
 
     def _strips(self, leaves: list[tuple[Box, int]], count: int) -> list[Box]:
-        """Thin ones along the sides of these boxes, each of which comes with its results' count."""
+        """Thin ones along the sides of these boxes, each given with the count of its wanted results."""
         # A full box has most to lose at its sides, and a large one is likeliest to be cut short.
         leaves = sorted(leaves, key=lambda leaf: -leaf[1] * max(leaf[0].size))
         outlines = np.array([shapely.box(*box) for box, _ in leaves])
