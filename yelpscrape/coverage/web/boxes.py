@@ -81,6 +81,10 @@ class BoxCover:
             self._read, self._newly_read = shapely.union_all([self._read, *self._newly_read]), []
         return self._read
 
+    def has_read(self, box: Box) -> bool:
+        outline = shapely.box(*box)
+        return bool(outline.difference(self.read).area <= 1e-4 * outline.area)
+
     def is_far_wider(self, box: Box) -> bool:
         """Whether it reaches beyond the target all round, as the wide box of a small town does."""
         return bool(shapely.box(*box).contains_properly(self.target.outline.envelope))

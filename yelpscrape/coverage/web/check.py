@@ -6,20 +6,17 @@ been returned by some box.
 
 from collections import Counter
 
-import numpy as np
 import shapely
 
 from yelpscrape.coverage.outcome import Cell, CellState
 from yelpscrape.coverage.reading import receipts_of
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.web.boxes import BoxCover, Searched, parts_of
-from yelpscrape.coverage.web.growth import Growth, strips_around
+from yelpscrape.coverage.web.growth import Growth
+from yelpscrape.coverage.web.probes import seam_strips
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Box
 
-# A probe reaches this share of a box's width to each side of a seam. At the edge of the read
-# ground, where businesses thin out, it is wider, and lies inside.
-SEAM_WIDTH, EDGE_WIDTH = 0.04, 0.15
 MOST_SUSPECTS = 3
 LEAST_IN_A_HALF = 0.3
 # What is found under a capped box must be this share of the cap.
@@ -99,10 +96,6 @@ class BoxCheck:
         once = self._listed_once()
         return [leaf for leaf in self._leaves if once.isdisjoint(leaf.ids)]
 
-    def _is_on_read_ground(self, box: Box) -> bool:
-        outline = shapely.box(*box)
-        return bool(outline.difference(self.cover.read).area <= 1e-4 * outline.area)
-
     def _probe(self, box: Box, sort: str) -> Steps[Searched | None]:
         query = self.cover.query._replace(area=box, sort=sort)
         page = yield from self.pager.probe(query)
@@ -159,7 +152,7 @@ class BoxCheck:
         for searched in self.cover.searches:
             if searched.state or searched.total < CAP or searched in self._asked_again:
                 continue
-            if searched.box and self._is_on_read_ground(searched.box):
+            if searched.box and self.cover.has_read(searched.box):
                 inner = shapely.box(*searched.box.widened(-1))
                 found = sum(len(leaves[index].ids) for index in tree.query(inner))
                 if found * (self.pager.overstatement or 1) < ACCOUNTED_SHARE * CAP:
@@ -179,7 +172,7 @@ class BoxCheck:
             is_alive = yield from self._probe_halves(*leaves[0])
         else:
             is_alive, once = False, self._listed_once()
-            for strip in self._strips(leaves, budget):
+            for strip in seam_strips(self.cover, leaves, budget):
                 probe = yield from self._probe(strip, "rating")
                 is_alive = bool(probe and probe.ids & once) and not self._asked_again
         self._first_request = self.pager.check.requests
@@ -193,39 +186,6 @@ class BoxCheck:
             if probe.total > LEAST_IN_A_HALF * listed:
                 return True
         self.pager.give_up(CellState.CONTRADICTED)
-
-    def _strips(self, leaves: list[tuple[Box, int]], count: int) -> list[Box]:
-        """Thin ones along the sides of these boxes, each given with the count of its wanted results."""
-        # A full box has most to lose at its sides, and a large one is likeliest to be cut short.
-        leaves = sorted(leaves, key=lambda leaf: -leaf[1] * max(leaf[0].size))
-        outlines = np.array([shapely.box(*box) for box, _ in leaves])
-        densities = np.array([size for _, size in leaves]) / shapely.area(outlines)
-
-        def expected_in(strip: Box) -> float:
-            return float(shapely.area(shapely.clip_by_rect(outlines, *strip)) @ densities)
-
-        strips: list[Box] = []
-        for box, _ in (leaves * count)[:count]:
-            # Two boxes share a seam.
-            free = [
-                s for s in self._strips_along(box) if not any(t.holds(s.centre) for t in strips)
-            ]
-            strips += [max(free, key=expected_in)] if free else []
-        return strips
-
-    def _strips_along(self, box: Box) -> list[Box]:
-        """Those across its seams with other boxes; if it has none, those just inside its edge."""
-        seam = SEAM_WIDTH * min(box.size)
-        inner, outer = box.widened(-seam), box.widened(seam)
-        across = [
-            inner._replace(south=outer.south, north=inner.south),
-            inner._replace(south=inner.north, north=outer.north),
-            inner._replace(west=outer.west, east=inner.west),
-            inner._replace(west=inner.east, east=outer.east),
-        ]
-        seams = [strip for strip in across if self._is_on_read_ground(strip)]
-        edge = EDGE_WIDTH * min(box.size)
-        return seams or strips_around(box.widened(-edge), 0.99 * edge)
 
     def _unreturned(self, searched: Searched, returned: set[str]) -> set[str]:
         assert searched.box
@@ -243,7 +203,7 @@ class BoxCheck:
             return set()
         if not all(leaf.stamp.is_as_fresh_as(searched.stamp) for leaf in under):
             return set()
-        return missed if self._is_on_read_ground(searched.box) else set()
+        return missed if self.cover.has_read(searched.box) else set()
 
     def _confirm_misses(self) -> Steps[bool]:
         """Whether a business that no box returned is shown again by a slightly smaller box."""
