@@ -13,7 +13,7 @@ from yelpscrape.coverage.reading import receipts_of
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.web.boxes import BoxCover, Searched, parts_of
 from yelpscrape.coverage.web.growth import Growth
-from yelpscrape.coverage.web.probes import seam_strips
+from yelpscrape.coverage.web.probes import far_end, seam_strips
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Box
 
@@ -172,8 +172,10 @@ class BoxCheck:
             is_alive = yield from self._probe_halves(*leaves[0])
         else:
             is_alive, once = False, self._listed_once()
-            for strip in seam_strips(self.cover, leaves, budget):
-                probe = yield from self._probe(strip, "rating")
+            end = far_end(leaves) if leaves else None
+            strips = seam_strips(self.cover, leaves, max(budget - bool(end), 1))
+            for box in filter(None, [end, *strips]):
+                probe = yield from self._probe(box, "rating")
                 is_alive = bool(probe and probe.ids & once) and not self._asked_again
         self._first_request = self.pager.check.requests
         return is_alive

@@ -2,14 +2,19 @@
 
 import numpy as np
 import shapely
+from shapely.ops import nearest_points
 
 from yelpscrape.coverage.web.boxes import BoxCover
 from yelpscrape.coverage.web.growth import strips_around
-from yelpscrape.places.geometry import Box
+from yelpscrape.places.geometry import Box, Circle
 
 # A probe reaches this share of a box's width to each side of a seam. At the edge of the read
 # ground, where businesses thin out, it is wider, and lies inside.
 SEAM_WIDTH, EDGE_WIDTH = 0.04, 0.15
+# A box this many times as long as the fullest one is probed at an end, for a Yelp of limited reach.
+FAR_LONGER = 1.5
+# The middle of a long box, as a share of its length. Any reach would take that in.
+MIDDLE = 0.4
 
 
 def seam_strips(cover: BoxCover, leaves: list[tuple[Box, int]], count: int) -> list[Box]:
@@ -28,6 +33,22 @@ def seam_strips(cover: BoxCover, leaves: list[tuple[Box, int]], count: int) -> l
         free = [s for s in _strips_along(cover, box) if not any(t.holds(s.centre) for t in strips)]
         strips += [max(free, key=expected_in)] if free else []
     return strips
+
+
+def far_end(leaves: list[tuple[Box, int]]) -> Box | None:
+    """A patch of the longest box, away from its middle and near the fullest box.
+
+    A strip would be as long as the box, and so be cut short in the same way.
+    """
+    fullest, _ = max(leaves, key=lambda leaf: leaf[1])
+    longest = max((box for box, _ in leaves), key=lambda box: max(box.size))
+    if max(longest.size) < FAR_LONGER * max(fullest.size):
+        return None
+    middle = Circle(*longest.centre, round(MIDDLE * max(longest.size) / 2)).bounds
+    ends = shapely.box(*longest).difference(shapely.box(*middle))
+    nearest, _ = nearest_points(ends, shapely.box(*fullest).centroid)
+    around = Circle(nearest.y, nearest.x, round(max(fullest.size) / 2)).bounds
+    return Box(*shapely.box(*around).intersection(shapely.box(*longest)).bounds)
 
 
 def _strips_along(cover: BoxCover, box: Box) -> list[Box]:
