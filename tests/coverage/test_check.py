@@ -100,3 +100,10 @@ def test_a_listing_that_shifts_overnight(user, yelp):
 def test_no_server_gets_a_bad_run_called_good(seed):
     result = lies.world(seed)
     assert not result.is_wrong, result
+
+
+@pytest.mark.parametrize("seed", [115, 205, 235, 209, 799, 1069, 4189])
+def test_a_web_that_searches_a_part_of_each_box_or_lists_a_part_of_it(seed):
+    result = lies.world(seed)
+    assert result.kind in ("web, drops rows", "web, smaller boxes", "web, limited reach")
+    assert not result.is_wrong, result

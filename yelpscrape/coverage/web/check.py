@@ -13,9 +13,10 @@ from yelpscrape.coverage.reading import receipts_of
 from yelpscrape.coverage.steps import Steps
 from yelpscrape.coverage.web.boxes import BoxCover, Searched, parts_of
 from yelpscrape.coverage.web.growth import Growth
-from yelpscrape.coverage.web.probes import far_end, seam_strips
+from yelpscrape.coverage.web.probes import far_end, nudged, seam_strips
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Box
+from yelpscrape.sources.web.search import PAGE_SIZE
 
 MOST_SUSPECTS = 3
 LEAST_IN_A_HALF = 0.3
@@ -64,9 +65,10 @@ class BoxCheck:
         if (yield from self._confirm_empty(empty)):
             return True
         yield from self._account_for_capped()
+        is_sampled = yield from self._lists_only_a_sample()
         if not ((yield from self._probe_leaves()) or (yield from self._is_alive([]))):
             return False
-        if (yield from self._confirm_misses()):
+        if is_sampled or (yield from self._confirm_misses()):
             # Without positions, wider searches would take in businesses from outside an area.
             if cover.target.membership and not cover.overlap:
                 cover.start_again(CAREFUL_OVERLAP)
@@ -160,6 +162,32 @@ class BoxCheck:
         for searched, box in unaccounted[:MOST_SUSPECTS]:
             self._asked_again.add(searched)
             yield from self._probe(box, "rating")
+
+    def _lists_only_a_sample(self) -> Steps[bool]:
+        """Whether the fullest box, made a hair narrower, has another total and other businesses.
+
+        The rows of a few probes would seldom include one of a small share that each box leaves out.
+        """
+        exact = [s for s in self._leaves if s.total == len(s.ids) > PAGE_SIZE]
+        leaf = max(exact, key=lambda each: len(each.ids - each.outsiders), default=None)
+        if not (leaf and leaf.query.area):
+            return False
+        box = nudged(leaf.query.area.bounds)
+        query = leaf.query._replace(area=box, opening=False)
+        first = yield from self.pager.probe(query)
+        if not first:
+            return False
+        if first.total == leaf.total:
+            self.cover.record(query, box, [first], None)
+            return False
+        reading = yield from self.pager.page_through(query, first)
+        again = self.cover.record(query, box, reading.pages, None)
+        missed = self._unreturned(again, self._returned)
+        # One business may have opened in between.
+        if not missed or len(again.ids ^ leaf.ids) < 2:
+            return False
+        self._missed |= missed
+        return True
 
     def _probe_leaves(self) -> Steps[bool]:
         """Returns whether the last probe shows that Yelp still answers."""

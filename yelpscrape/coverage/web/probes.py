@@ -15,6 +15,8 @@ SEAM_WIDTH, EDGE_WIDTH = 0.04, 0.15
 FAR_LONGER = 1.5
 # The middle of a long box, as a share of its length. Any reach would take that in.
 MIDDLE = 0.4
+# Addresses round a box to a millionth of a degree.
+NUDGE = 2e-6
 
 
 def seam_strips(cover: BoxCover, leaves: list[tuple[Box, int]], count: int) -> list[Box]:
@@ -49,6 +51,11 @@ def far_end(leaves: list[tuple[Box, int]]) -> Box | None:
     nearest, _ = nearest_points(ends, shapely.box(*fullest).centroid)
     around = Circle(nearest.y, nearest.x, round(max(fullest.size) / 2)).bounds
     return Box(*shapely.box(*around).intersection(shapely.box(*longest)).bounds)
+
+
+def nudged(box: Box) -> Box:
+    """Another search to Yelp and to the archive, of all but the same ground."""
+    return box._replace(west=box.west + NUDGE)
 
 
 def _strips_along(cover: BoxCover, box: Box) -> list[Box]:
