@@ -79,7 +79,9 @@ class CircleCover:
             if (self.ground.unread.is_empty and not others) or self.claims.evidence.is_due:
                 self.revise_claims()
             free = self.ground.unread_without(others)
-            if not free.is_empty or (follow_all and self.has_more_to_follow):
+            # Searches that were placed for a hoped footprint may yet turn out to cover it.
+            is_early = bool(others) and self.claims.is_hoping and not self.has_more_to_follow
+            if not (free.is_empty or is_early) or (follow_all and self.has_more_to_follow):
                 yield from self._search_next(front, free)
             elif others:
                 # One of their searches may be capped, and leave its ground to share.

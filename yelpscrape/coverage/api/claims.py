@@ -139,6 +139,11 @@ class Claims:
         self._hoped = footprint, radii
 
     @property
+    def is_hoping(self) -> bool:
+        """Whether an earlier run's footprint is neither shown again nor refuted."""
+        return bool(self._hoped) and not self.evidence.proven.square and len(self._telling) < PEERS
+
+    @property
     def cells(self) -> list[Searched]:
         """The searches that were read to their end, or as far as they could be."""
         return [searched for searched in self.searches if searched.state]
