@@ -13,6 +13,7 @@ from benchmarks.coverage import TITLES, WORLDS
 from benchmarks.places import PLACES, a_week_later, real_place
 from tests.harness import PLACE, searches_file
 from tests.simulation import answerer, remembering, run_plan, run_steps
+from yelpscrape.coverage.api.rehearsal import repeat_saving
 from yelpscrape.coverage.plan import Plan
 from yelpscrape.coverage.survey import Survey
 from yelpscrape.jobs.search import Filters, Search
@@ -38,7 +39,7 @@ def two_weeks(folder, name, footprint):
     city, own = a_week_later(city, own)
     repeat = run_plan(Plan(search, api, remembering(first)), answerer(city, "api", footprint), own)
     learned = first.plan.journals[0].learned
-    expected = len(first.queries) - (learned.saving if learned else 0)
+    expected = len(first.queries) - (repeat_saving(learned) if learned else 0)
     return [
         f"{surveyed[0].requests / len(first.queries) - 1:+.0%}",
         f"{len(repeat.queries)} ({repeat.ratio:.2f}×), {repeat.found:.1%}",

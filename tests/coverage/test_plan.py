@@ -6,6 +6,7 @@ import pytest
 
 from tests.simulation import answerer, remembering, run_plan, run_steps, simulate
 from tests.towns import named, scatter, zip_position
+from yelpscrape.coverage.api.rehearsal import repeat_saving
 from yelpscrape.coverage.plan import Plan
 from yelpscrape.coverage.survey import Survey
 from yelpscrape.jobs.search import Filters, Search
@@ -104,6 +105,26 @@ def test_a_repeat_finds_everyone_however_the_town_has_changed(footprint, size):
     repeat = simulate(town, given_box=False, footprint=footprint, journals=remembering(first))
     assert (repeat.found, repeat.is_complete) == (1, True)
     assert size != 2040 or len(repeat.queries) < len(first.queries)
+
+
+def test_a_repeat_of_few_cells_does_not_search_their_rims_again():
+    city = invent_city(260, 261)
+    first = simulate(city, footprint="wide-square")
+    repeat = simulate(city, footprint="wide-square", journals=remembering(first))
+    assert repeat.found == 1
+    assert len(repeat.queries) <= 2 * repeat.floor
+
+
+@pytest.mark.parametrize("footprint", FOOTPRINTS)
+@pytest.mark.parametrize("size", [300, 900, 3_000])
+@pytest.mark.parametrize("given_box", [True, False])
+def test_a_first_runs_map_tells_what_a_repeat_takes(size, footprint, given_box):
+    city = invent_city(size, size + 1, suburbs=0 if given_box else size)
+    world = {"given_box": given_box, "footprint": footprint}
+    first = simulate(city, **world)
+    repeat = simulate(city, journals=remembering(first), **world)
+    expected = len(first.queries) - repeat_saving(first.plan.journals[0].learned)
+    assert expected == pytest.approx(len(repeat.queries), rel=0.2)
 
 
 def test_a_repeat_does_not_trust_the_footprint_that_it_remembers():

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from yelpscrape.places.geometry import Circle
+from yelpscrape.places.membership import Kind
 
 # Keeps a document within MongoDB's 16 MB.
 MOST_REMEMBERED = 200_000
@@ -28,8 +29,10 @@ class PlaceMap(Struct, kw_only=True):
     has_roaming: bool
     # Yelp's total for the first search, by which growth is judged.
     total: int
-    # The requests that a repeat should save, if this is from a first run.
-    saving: int = 0
+    # For an estimate: the target's kind, and the requests whose work a repeat does in its own way.
+    kind: Kind | None = None
+    is_mapped: bool = True
+    requests: int = 0
 
     @property
     def is_sound(self) -> bool:

@@ -132,7 +132,10 @@ def _from_last_run(state: SearchState, source: Source, store: Store) -> SearchEs
     is_mapped = source.max_radius and not search.is_ranked
     maps = load_map(state.key, store).places.values() if is_mapped else ()
     if maps and not last.is_repeat:
-        listing.requests -= sum(each.saving for each in maps)
+        # Imported here, as it loads numpy and shapely.
+        from yelpscrape.coverage.api.rehearsal import repeat_saving
+
+        listing.requests -= sum(map(repeat_saving, maps))
     elif last.is_repeat and not maps:
         # The map was pruned.
         listing.requests = round(listing.requests / REPEAT_SHARE)

@@ -45,8 +45,7 @@ class CircleCover:
         self.density, self.claims, self.witnesses = DensityEstimate(), Claims(), Witnesses()
         # Whether the density started from an earlier run's map.
         self.remembers = False
-        self.earlier_probes = pager.check.requests
-        self.cell_requests = 0
+        self.earlier_requests, self.earlier_probes = pager.requests, pager.check.requests
         self._chosen, self._followed = chosen, 0
         self.scouted: BaseGeometry = shapely.Polygon()
         # Results that a search has besides those on its ground: far-off ones, or an overstatement.
@@ -69,9 +68,7 @@ class CircleCover:
 
     def cover(self, *, follow_all: bool = False) -> Steps[None]:
         """Search until no wanted ground is unread."""
-        before = self.pager.requests
         yield from self.pager.side_by_side(self._advance(f, follow_all) for f in self._fronts)
-        self.cell_requests += self.pager.requests - before
 
     def _advance(self, front: Front, follow_all: bool) -> Steps[None]:
         while True:

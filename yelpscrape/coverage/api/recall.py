@@ -18,9 +18,6 @@ REMEMBERED_WEIGHT = 1.02
 MOST_GROWTH = 10
 # After more growth than this, the earlier cells would be capped.
 STILL_FITS = 1.08
-# A repeat's cells take this share of the first run's requests, this many for each page's worth of
-# the businesses on its ground, and this many besides. They were fitted on real places.
-WITH_SQUARES, WITH_CIRCLES = (0.2, 1.0, 3.5), (0.88, 0, 0)
 
 
 def remember(cover: CircleCover, total: int) -> PlaceMap | None:
@@ -31,7 +28,7 @@ def remember(cover: CircleCover, total: int) -> PlaceMap | None:
     if seen.sum() > MOST_REMEMBERED:
         return None
     points = density.points(seen)
-    proven = cover.claims.evidence.proven
+    proven, membership = cover.claims.evidence.proven, cover.target.membership
     return PlaceMap(
         ids=points.ids.tolist(),
         positions=ground.degrees(points.positions)[:, ::-1].astype("<f4").tobytes(),
@@ -44,17 +41,16 @@ def remember(cover: CircleCover, total: int) -> PlaceMap | None:
         cells=[cell.circle for cell in cover.claims.cells],
         has_roaming=cover.pager.results.has_seen_no_storefront,
         total=total,
-        saving=round(_saving(cover, points.positions, total)),
+        kind=membership.kind if membership else None,
+        is_mapped=cover.target.is_mapped,
+        requests=cover.pager.requests - cover.earlier_requests + _skipped_by_name(cover, total),
     )
 
 
-def _saving(cover: CircleCover, positions: Floats, total: int) -> float:
-    share, each, besides = WITH_SQUARES if cover.claims.evidence.proven.square else WITH_CIRCLES
-    pages = int(shapely.contains_xy(cover.ground.wanted, positions).sum()) / PAGE_SIZE
-    saved = (1 - share) * cover.cell_requests - each * pages - besides
-    # For a US place, a repeat reads only the first page of a capped search by name.
+def _skipped_by_name(cover: CircleCover, total: int) -> int:
+    """For a US place, a repeat reads only the first page of a capped search by name."""
     skips = cover.target.known and total >= CAP and not cover.pager.results.has_seen_no_storefront
-    return saved + (CAP // PAGE_SIZE if skips else 0)
+    return CAP // PAGE_SIZE if skips else 0
 
 
 def recall(cover: CircleCover, known: PlaceMap, total: int) -> None:
@@ -82,6 +78,12 @@ def recall(cover: CircleCover, known: PlaceMap, total: int) -> None:
             cover.follow(_cells(cover, known, known.shown_between, points.positions))
 
 
+def squares_of(cover: CircleCover, known: PlaceMap) -> Floats:
+    """The bounds of the earlier run's cells."""
+    footprint = Footprint(True, known.scale)
+    return shapely.bounds([cover.ground.under(cell, footprint) for cell in known.cells])
+
+
 def _cells(
     cover: CircleCover, known: PlaceMap, radii: tuple[float, float], positions: Floats
 ) -> list[Circle]:
@@ -89,7 +91,7 @@ def _cells(
     ground, scale = cover.ground, known.scale
     # The same cells may prove it a hair narrower this time.
     footprint = Footprint(True, scale * 0.997)
-    squares = shapely.bounds([ground.under(cell, Footprint(True, scale)) for cell in known.cells])
+    squares = squares_of(cover, known)
     halves = radii[0] * scale / 2, radii[1] * scale
     refinery = Refinery(ground.wanted, positions, surroundings(positions, squares), halves)
     return [

@@ -32,7 +32,6 @@ def start_from_name(cover: CircleCover, reading: Reading) -> Steps[None]:
     circle = _off_centre(cover, centre, half, max(east - west, north - south) / 2)
     query = cover.query._replace(area=circle)
     page = yield from cover.pager.fetch(query)
-    cover.cell_requests += 1
     if page and page.total < CAP:
         cover.scouted = cover.ground.under(circle, Footprint())
     if not (yield from _record_twin(cover, query, circle, page, reading)):
