@@ -43,7 +43,7 @@ def test_one_bad_page_ends_nothing_and_is_fetched_alone_on_resume(any_user, yelp
     result = any_user.crawl(server, run="r")
     assert (result.outcome, len(result.records)) == ((0, "complete"), 47)
     assert [visit.query["start"] for visit in by_name(server)] == ["20"]
-    assert len(server.visits) == 2, "and the check's last probe, which waits for a whole listing"
+    assert len(server.visits) == 1 + 2, "and two probes, which wait for a whole listing"
     assert len(any_user.stored()) == 47
 
 

@@ -25,7 +25,7 @@ def test_every_layout_gives_the_organic_rows(user, yelp, layout):
     assert result.by_id[server.shops[0].id]["name"] == server.shops[0].name
     assert all(tuple(record) == FIELDS for record in result.records)
     assert {visit.path for visit in server.visits} == {"/robots.txt", "/search"}
-    assert len(pages(server)) <= 4 + 2, "four pages, and the check"
+    assert len(pages(server)) <= 4 + 1 + 2, "four pages, one box, and two probes"
 
 
 def test_both_sources_give_the_same_business(user, yelp):
