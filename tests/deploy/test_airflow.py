@@ -48,7 +48,7 @@ def test_the_variables_give_a_healthy_run(airflow, mongo_user, yelp):
 
 
 def test_a_retry_resumes_the_run(airflow, mongo_user, yelp):
-    server = yelp(120, intercept=fail_once())
+    server = yelp(123, intercept=fail_once())
     state, tasks = airflow(mongo_user, server, [HEALTHY, FLAKY])
     assert (state, tasks["search.crawl[1]"]) == ("success", ["success", 2])
     assert offsets(server, "flaky") == [0, 50, 50, 100]

@@ -60,9 +60,9 @@ def test_searches_run_two_at_a_time_and_are_cached(prefect, mongo_user, yelp):
 
 
 def test_a_retry_resumes_the_run(prefect, mongo_user, yelp):
-    server = yelp(120, intercept=fail_once())
+    server = yelp(123, intercept=fail_once())
     status, [row] = prefect(mongo_user, server, [FLAKY])
-    assert (status, row["outcome"], len(mongo_user.stored())) == (0, "complete", 120)
+    assert (status, row["outcome"], len(mongo_user.stored())) == (0, "complete", 123)
     assert offsets(server, "flaky") == [0, 50, 50, 100]
 
 
