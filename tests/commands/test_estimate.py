@@ -35,6 +35,14 @@ def test_an_earlier_run_tells_with_no_call(user, yelp, source):
     assert estimate["requests"] == pytest.approx(repeat["requests"], rel=0.2)
 
 
+def test_a_repeat_with_min_reviews_is_not_taken_for_a_small_town(user, yelp):
+    server, search = yelp(3_000), {"source": "api", "min_reviews": 100}
+    user.crawl(server, **search)
+    estimate = user.estimate(server, "--json", **search).json
+    repeat = user.crawl(server, **search).report
+    assert estimate["requests"] == pytest.approx(repeat["requests"], rel=0.2)
+
+
 def test_max_age_is_allowed_for(user, yelp):
     server, search = yelp(60), {"source": "api", "details": "true", "max_age": "7d"}
     user.crawl(server, **search)

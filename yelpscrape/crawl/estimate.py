@@ -135,7 +135,7 @@ def _from_last_run(state: SearchState, source: Source, store: Store) -> SearchEs
         # Imported here, as it loads numpy and shapely.
         from yelpscrape.coverage.api.rehearsal import repeat_saving
 
-        listing.requests -= sum(map(repeat_saving, maps))
+        listing.requests -= sum(repeat_saving(each, search.filters.min_reviews) for each in maps)
     elif last.is_repeat and not maps:
         # The map was pruned.
         listing.requests = round(listing.requests / REPEAT_SHARE)

@@ -32,9 +32,10 @@ UNPROVEN = 1.02
 READ_SHARE = 0.8
 
 
-def repeat_saving(known: PlaceMap) -> int:
+def repeat_saving(known: PlaceMap, min_reviews: int = 0) -> int:
     """How many requests fewer a repeat should take than the first run that left this map."""
-    if 0 < known.requests <= MOST_REHEARSED:
+    # With min_reviews, pages also hold businesses that are not on the map.
+    if 0 < known.requests <= MOST_REHEARSED and not min_reviews:
         return known.requests - _rehearsed_requests(known)
     return round((1 - REPEAT_SHARE) * known.requests)
 
