@@ -29,9 +29,10 @@ class PlaceMap(Struct, kw_only=True):
     has_roaming: bool
     # Yelp's total for the first search, by which growth is judged.
     total: int
-    # For an estimate: the target's kind, and the requests whose work a repeat does in its own way.
+    # Of the run's Target, so that an estimate can rebuild it.
     kind: Kind | None = None
     is_mapped: bool = True
+    # What the cover and its check took, plus the pages by name that a repeat skips.
     requests: int = 0
 
     @property

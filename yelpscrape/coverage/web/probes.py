@@ -15,7 +15,7 @@ SEAM_WIDTH, EDGE_WIDTH = 0.04, 0.15
 FAR_LONGER = 1.5
 # The middle of a long box, as a share of its length. Any reach would take that in.
 MIDDLE = 0.4
-# Addresses round a box to a millionth of a degree.
+# In degrees. A search's URL rounds its box to a millionth of one.
 NUDGE = 2e-6
 
 
