@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.2"
+__version__ = "0.2.3"
 __all__ = ["businesses", "reviews"]
 
 if TYPE_CHECKING:
