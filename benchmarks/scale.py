@@ -22,7 +22,7 @@ from tests.harness import FAST, SCRAPY, pairs
 from yelpscrape import launch
 from yelpscrape.crawl.browser import find_chromium
 from yelpscrape.items import timestamp
-from yelpscrape.places.gazetteer import zips_in
+from yelpscrape.places.zip_codes import zips_in
 from yelpscrape.practice import web
 from yelpscrape.practice.city import city_at, invent_city, invent_shop
 from yelpscrape.practice.http import Reply

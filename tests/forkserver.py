@@ -78,7 +78,7 @@ def _import_everything():
             # Some of Scrapy's modules need an extra, or would install a reactor.
             if not any(word in module.name for word in ("http2", "httpx", "_aio", "bench")):
                 importlib.import_module(module.name)
-    importlib.import_module("zipcodes").matching("78701")
+    importlib.import_module("yelpscrape.places.zip_codes").zip_with("78701")
     gc.freeze()
 
 

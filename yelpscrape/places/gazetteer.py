@@ -1,4 +1,4 @@
-"""Places in the US, each a set of ZIP codes from the `zipcodes` package."""
+"""Places in the US, each a set of ZIP codes."""
 
 import re
 from collections import defaultdict
@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from statistics import median
-from typing import NamedTuple
 
 from yelpscrape.errors import UnknownPlace
 from yelpscrape.places.geometry import Box, Point
 from yelpscrape.places.membership import Kind, Membership
 from yelpscrape.places.names import TypedPlace, plain, state_codes, state_names
+from yelpscrape.places.zip_codes import Zip, zip_with, zips_around, zips_in
 from yelpscrape.utils.text import counted
 
 # The boroughs of New York, and the county that each is.
@@ -50,17 +50,6 @@ MOST_CHOICES = 8
 FARTHEST_ZIP_METRES = 80_000
 
 
-class Zip(NamedTuple):
-    code: str
-    town: str
-    other_names: tuple[str, ...]
-    county: str
-    state: str
-    # Only a code that has street addresses has a position that can be trusted.
-    is_standard: bool
-    position: Point | None
-
-
 @dataclass(eq=False)
 class KnownPlace:
     title: str
@@ -95,12 +84,9 @@ class KnownPlace:
     @cached_property
     def surroundings(self) -> list[Zip]:
         """Its own codes and those around it, in any state."""
-        import zipcodes
-
         latitudes, longitudes = zip(*self.positions, strict=True)
         bounds = Box(min(longitudes), min(latitudes), max(longitudes), max(latitudes))
-        miles = (max(bounds.size) + FARTHEST_ZIP_METRES) / 1_609
-        return _zips(zipcodes.filter_by_coordinates(*bounds.centre, miles))
+        return zips_around(bounds.centre, max(bounds.size) + FARTHEST_ZIP_METRES)
 
     @property
     def in_its_states(self) -> list[Zip]:
@@ -129,39 +115,6 @@ class KnownPlace:
         )
 
 
-def _zips(records: Iterable[dict[str, object]]) -> list[Zip]:
-    zips = []
-    for record in records:
-        latitude, longitude = float(str(record["lat"] or 0)), float(str(record["long"] or 0))
-        others = record["acceptable_cities"]
-        zips.append(
-            Zip(
-                str(record["zip_code"]),
-                str(record["city"]),
-                tuple(map(plain, others)) if isinstance(others, list) else (),
-                str(record["county"] or ""),
-                str(record["state"]),
-                record["zip_code_type"] == "STANDARD" and bool(record["active"]),
-                Point(latitude, longitude) if latitude else None,
-            )
-        )
-    return zips
-
-
-@cache
-def zips_in(state: str) -> list[Zip]:
-    # Imported here, as loading the data takes longer than a small crawl.
-    import zipcodes
-
-    return _zips(zipcodes.filter_by_state(state))
-
-
-def _zip(code: str) -> Zip | None:
-    import zipcodes
-
-    return next(iter(_zips(zipcodes.matching(code))), None)
-
-
 @lru_cache(256)
 def look_up(typed: TypedPlace) -> KnownPlace | None:
     """None for what is not a US town, ZIP code, county, borough or state.
@@ -185,7 +138,7 @@ def look_up(typed: TypedPlace) -> KnownPlace | None:
 
 
 def _by_postcodes(typed: TypedPlace) -> KnownPlace | None:
-    found = {code: _zip(code) if re.fullmatch(r"\d{5}", code) else None for code in typed.postcodes}
+    found = {code: zip_with(code) for code in typed.postcodes}
     zips = [each for each in found.values() if each and each.position]
     if len(zips) < len(found):
         if not zips:
