@@ -1,9 +1,10 @@
 """Scrapy's decompression, with a gzip that is several times faster and refuses a cut body."""
 
 import asyncio
+import sys
 from typing import Self
 
-from isal import isal_zlib
+from isal import igzip_lib
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
@@ -14,16 +15,20 @@ from yelpscrape.component import TooLarge, is_ours
 
 # Above this many bytes, a thread saves more than it costs.
 WORTH_A_THREAD = 30_000
-GZIP_WINDOW = 31
 
 
 def _gunzip(packed: bytes, most: int) -> bytes:
-    stream = isal_zlib.decompressobj(GZIP_WINDOW)
+    most = most or sys.maxsize - 1
+    stream = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP)
+    # A gzip ends with its size. One buffer of that size saves copying, but the size may be wrong.
+    declared = int.from_bytes(packed[-4:], "little")
     try:
-        body = stream.decompress(packed, most and most + 1)
-    except isal_zlib.error as error:  # type: ignore[misc]
+        body = stream.decompress(packed, min(declared, most) + 1)
+        if not stream.eof:
+            body += stream.decompress(b"", most + 1 - len(body))
+    except igzip_lib.IsalError as error:  # type: ignore[misc]
         raise DecompressionError(str(error)) from None
-    if 0 < most < len(body):
+    if len(body) > most:
         raise TooLarge
     if not stream.eof:
         raise DecompressionError("the stream is cut short")
