@@ -1,4 +1,5 @@
 import argparse
+import os
 import textwrap
 
 from scrapy.commands import crawl
@@ -21,3 +22,8 @@ class Command(crawl.Command):
         for spider, listed in SPIDERS.items():
             names = textwrap.fill(", ".join(listed), 76)
             parser.add_argument_group(f"Arguments of {spider}, each as -a NAME=VALUE", names)
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        # Plans are too small for numpy's threads, which spin on every core once it is loaded.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        super().run(args, opts)
