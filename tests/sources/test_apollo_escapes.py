@@ -33,3 +33,15 @@ def test_an_entity_is_read_whatever_looks_like_its_end(separators):
 def test_quotes_may_be_escaped_in_two_ways():
     page = b"<script data-apollo-state>{&quot;Business:a&quot;:{&#34;name&#34;:1}}</script>"
     assert Apollo(page).entity("Business:a") == {"name": 1}
+
+
+@pytest.mark.parametrize(
+    "before",
+    [{}, {"a": 1}, {"a": {"wanted": 0}}, {"a": [{"wanted": 0}]}, {"a": '"wanted'}, {"a": "wanted"}],
+)
+@pytest.mark.parametrize("after", [{}, {"z": {}, "Nested": {"wanted": 0}}])
+def test_a_field_is_its_entitys_own_when_the_start_is_passed_over(before, after):
+    cache = {"ROOT_QUERY": before | {"wanted(1)": 1, "wanted": 2} | after, "Business:a": {}}
+    page = f"<script data-apollo-state><!--{html.escape(json.dumps(cache))}--></script>"
+    apollo = Apollo(page.encode())
+    assert apollo.variants(apollo.entity_from("ROOT_QUERY", "wanted"), "wanted") == [1, 2]

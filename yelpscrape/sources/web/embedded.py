@@ -19,8 +19,9 @@ APOLLO, HYPERNOVA, ASSIGNED, ASSIGNED_APOLLO = CARRIERS = (
     b"window.yelp.react_apollo_state",
 )
 LONGEST_TAG = 1_000
+_OPENING, _CLOSING = re.compile(rb"\s*<!--"), re.compile(rb"-->\s*$")
 _FIRST_QUOTE = re.compile(rb"\s*\{\s*(&[#\w]{1,8};)")
-_ANY_ENTITY = re.compile(rb"&[#\w]{1,32};")
+_ANY_ENTITY = re.compile(rb"(&[#\w]{1,32};)")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
 
 
@@ -45,8 +46,13 @@ def scripts(body: bytes, mark: bytes, also: bytes = b"") -> Iterator[bytes]:
     end = 0
     for tag, start in tags(body, b"script", mark):
         if also in tag and start > end:
-            end = body.index(b"</script", start)
-            yield body[start:end].strip().removeprefix(b"<!--").removesuffix(b"-->")
+            if opening := _OPENING.match(body, start):
+                start = opening.end()
+            # Escaped text has no "<", and one byte is found ten times as fast as a word.
+            end = body.index(b"</script", body.index(b"<", start))
+            # Cut once, as a script may be a megabyte.
+            closing = _CLOSING.search(body, max(start, end - LONGEST_TAG), end)
+            yield body[start : closing.start() if closing else end]
 
 
 def props(body: bytes) -> Any:
@@ -78,8 +84,9 @@ def unescaped(value: Any) -> Any:
 
 def _without_escapes(text: bytes, quote: bytes) -> bytes:
     # The replacements take most of them, far faster than a pattern does.
-    text = text.replace(quote, b'"').replace(b"&#x2F;", b"/")
-    return _ANY_ENTITY.sub(lambda entity: _character(entity[0]), text)
+    pieces = _ANY_ENTITY.split(text.replace(quote, b'"').replace(b"&#x2F;", b"/"))
+    pieces[1::2] = map(_character, pieces[1::2])
+    return b"".join(pieces)
 
 
 @lru_cache(256)
@@ -119,6 +126,16 @@ class Apollo:
             if key not in self._decoded:
                 self._decode_all()
         return self._decoded.get(key)
+
+    def entity_from(self, key: str, field: str) -> Any:
+        """An entity, perhaps without what stands before this field."""
+        if where := self._slices.get(key.encode()):
+            start = self._script.find(field.encode(), where.start, where.stop) - len(self._quote)
+            if start > 0 and self._script.startswith(self._quote, start):
+                # If the field is another object's, the rest is not JSON.
+                with suppress(msgspec.DecodeError):
+                    return self._decode(b"{" + self._script[start : where.stop])
+        return self.entity(key)
 
     def _decode_one(self, key: str) -> None:
         if where := self._slices.get(key.encode()):
