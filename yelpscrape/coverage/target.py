@@ -75,11 +75,12 @@ def zip_outline(place: KnownPlace, *, lists_postcodes: bool) -> BaseGeometry:
     metres = metres_per_degree((own[:, 1].min() + own[:, 1].max()) / 2)
     nearby = place.surroundings
     others = [each.position[::-1] for each in nearby if each.is_standard and each.position]
-    sites = shapely.points(np.unique(np.vstack([own, *others]), axis=0) * metres)
-    frame = shapely.MultiPoint(sites).envelope.buffer(FARTHEST_ZIP_METRES)
-    cells = shapely.get_parts(shapely.voronoi_polygons(shapely.MultiPoint(sites), extend_to=frame))
-    cells = cells if len(sites) > 1 else np.array([frame])
-    tree, coordinates = shapely.STRtree(cells), shapely.get_coordinates(sites)
+    coordinates = np.unique(np.vstack([own, *others]), axis=0) * metres
+    sites = shapely.MultiPoint(coordinates)
+    frame = sites.envelope.buffer(FARTHEST_ZIP_METRES)
+    cells = shapely.get_parts(shapely.voronoi_polygons(sites, extend_to=frame))
+    cells = cells if len(coordinates) > 1 else np.array([frame])
+    tree = shapely.STRtree(cells)
 
     blind = {
         each.position[::-1]

@@ -164,7 +164,8 @@ class CircleCheck:
         return edge
 
     def _spans_from(self, centre: Floats) -> Floats:
-        return np.sort(np.hypot(*(self.cover.witnesses.positions - centre).T))
+        spans: Floats = np.hypot(*(self.cover.witnesses.positions - centre).T)
+        return np.sort(spans)
 
     def _reach_for_a_page(self, centre: Floats) -> float:
         """A probe that held all that is known could only repeat an answer."""

@@ -98,7 +98,8 @@ def _entry_sizes(offsets: Floats) -> Floats:
     The circle has the origin on its edge and grows in that direction.
     """
     along = DIRECTIONS @ offsets.T
-    return np.where(along > 0, (offsets**2).sum(axis=1) / (2 * along.clip(1e-9)), np.inf)
+    radii: Floats = (offsets**2).sum(axis=1) / (2 * along.clip(1e-9))
+    return np.where(along > 0, radii, np.inf)
 
 
 def _worth(tried: Candidates, outlines: Outlines, unread: BaseGeometry, limits: Limits) -> Floats:

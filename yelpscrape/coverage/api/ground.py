@@ -36,7 +36,8 @@ class Ground:
 
     def degrees(self, flat: Floats) -> Floats:
         """Longitude first."""
-        return flat / self._metres + self.origin[::-1]
+        degrees: Floats = flat / self._metres + self.origin[::-1]
+        return degrees
 
     def point(self, flat: Floats) -> Point:
         east, north = (flat / self._metres).tolist()
