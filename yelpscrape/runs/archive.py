@@ -1,8 +1,8 @@
 """One SQLite file that holds a run's responses, and the few choices that they alone do not fix."""
 
 import sqlite3
-import sys
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,11 +14,6 @@ from urllib.parse import urlsplit
 from msgspec import DecodeError, json
 
 from yelpscrape.errors import FREE_THE_DISK, UserError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 T = TypeVar("T")
 # A response as the file holds it.
