@@ -2,12 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import scrapy
 from scrapy.exceptions import DropItem
 
 from yelpscrape.spiders.yelp import YelpSpider
+
+if TYPE_CHECKING:
+    from numbers import Real
 
 
 def record(line):
@@ -91,7 +94,7 @@ class CoffeeSpider(YelpSpider):
     query = "coffee"
     price = (1, 2)
     details = True
-    least_rating = 0
+    least_rating: Real = 0
     custom_settings: ClassVar = {"ITEM_PIPELINES": {KeepTheBest: 300}}
 
     def __init__(self, town="Nowhere", **arguments):

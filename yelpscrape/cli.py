@@ -80,19 +80,19 @@ class ProjectCommand(ScrapyCommand):
         return []
 
     @cached_property
-    def store(self) -> "Store":
+    def store(self) -> Store:
         from yelpscrape import config
 
         return config.store(self.settings)
 
     @cached_property
-    def runs(self) -> "Catalog":
+    def runs(self) -> Catalog:
         from yelpscrape import config
         from yelpscrape.runs.catalog import Catalog
 
         return Catalog(config.data_dir(self.settings), lambda: self.store, self.damaged)
 
-    def stored_run(self, name: str | None) -> "Report":
+    def stored_run(self, name: str | None) -> Report:
         """The report of a run whose records are in the store that is in use."""
         report = self.runs.report(name)
         if report.businesses and not self.store.run(report.run):
@@ -119,4 +119,4 @@ def print_table(rows: list[list[object]]) -> None:
     texts = [["" if cell is None else printable(cell) for cell in row] for row in rows]
     widths = [min(max(map(len, column)), 40) for column in zip(*texts, strict=True)]
     for row in texts:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())

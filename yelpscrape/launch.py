@@ -19,7 +19,7 @@ from yelpscrape.runs.folder import RunFolder, data_folder
 from yelpscrape.utils.redaction import SECRET_SETTINGS
 
 # The content of report.json.
-Report = dict[str, Any]
+type Report = dict[str, Any]
 STOP_SECONDS = 10
 POLL_SECONDS = 0.1
 

@@ -135,11 +135,11 @@ def test_damaged_bodies(kind, monkeypatch):
         rng = random.Random(seed)
         try:
             read, body = bodies(kind, rng, monkeypatch)
-        except (TypeError, IndexError, KeyError):
+        except TypeError, IndexError, KeyError:
             continue  # The damage hit the scaffolding around the data.
         try:
             answer = read(200, damaged_bytes(body, rng) if rng.random() < 0.4 else body)
-        except (Unreadable, UnknownPlace):
+        except Unreadable, UnknownPlace:
             outcomes.add("unreadable")
         else:
             use(answer)

@@ -58,7 +58,7 @@ class Command(ScrapyCommand):
             _show(spider.estimate)
 
 
-def _show(estimate: "Estimate") -> None:
+def _show(estimate: Estimate) -> None:
     rows: list[list[object]] = [["SEARCH", "BUSINESSES", "REQUESTS", "DAYS", "COST", "FROM"]]
     for search in estimate.searches:
         title = " in ".join(filter(None, (search.query or search.category, search.place)))
@@ -71,7 +71,7 @@ def _show(estimate: "Estimate") -> None:
         print("For days and cost on the API, set YELP_DAILY_CALLS and YELP_PRICE_PER_1000.")
 
 
-def _figures(estimate: "Estimate | SearchEstimate") -> list[object]:
+def _figures(estimate: Estimate | SearchEstimate) -> list[object]:
     about = "at least" if estimate.at_least else "about"
     cost = "-" if estimate.cost is None else f"{estimate.cost:,.2f}"
     counts = [f"{about} {count:,}" for count in (estimate.businesses, estimate.requests)]

@@ -307,7 +307,7 @@ class Plan:
         for number, place in enumerate(places):
             yield from self._search_place(number, place)
 
-    def _search_place(self, number: int, place: "Understanding") -> Steps[None]:
+    def _search_place(self, number: int, place: Understanding) -> Steps[None]:
         pager, first = self.pager, place.reading.pages[0]
         is_whole_list = place.reading.total < CAP and not place.reading.hit_cap
         if not (place.is_paged or place.target):
@@ -355,7 +355,7 @@ class Plan:
         return page
 
     def _cover(
-        self, number: int, query: PageQuery, target: "Target", start: "Understanding | Opening"
+        self, number: int, query: PageQuery, target: Target, start: Understanding | Opening
     ) -> Steps[None]:
         from yelpscrape.coverage.covering import Covering
 

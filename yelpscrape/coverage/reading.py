@@ -7,7 +7,7 @@ from yelpscrape.coverage.outcome import CellState
 from yelpscrape.sources.pages import Page
 
 # The address and time of each response that an answer rests on.
-Receipts = dict[str, str]
+type Receipts = dict[str, str]
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Reading:
     def receipts(self) -> Receipts:
         return receipts_of(self.pages)
 
-    def add(self, other: "Reading") -> None:
+    def add(self, other: Reading) -> None:
         self.pages += other.pages
         self.ids |= other.ids
         self.hit_cap |= other.hit_cap

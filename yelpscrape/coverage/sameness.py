@@ -13,7 +13,7 @@ FAR_DEGREES = 10
 # A plan is given up when its pages with rows exceed the fewest that could list them by this much.
 MOST_PAGES_EACH, SPARE_PAGES = 25, 400
 
-Answer = tuple[int, frozenset[str]]
+type Answer = tuple[int, frozenset[str]]
 
 
 def answer_on(page: Page) -> Answer:

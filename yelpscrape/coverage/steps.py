@@ -2,13 +2,11 @@
 
 from collections import deque
 from collections.abc import Generator, Iterable
-from typing import TypeVar
 
 from yelpscrape.sources.pages import Page, PageQuery
 
-T = TypeVar("T")
 # A plan yields the pages that it wants next, and is sent them; a page that failed is None.
-Steps = Generator[list[PageQuery], list[Page | None], T]
+type Steps[T] = Generator[list[PageQuery], list[Page | None], T]
 
 
 class Ahead(list[PageQuery]):

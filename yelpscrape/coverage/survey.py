@@ -46,7 +46,7 @@ class Count:
     listed: float = 0
     at_least: bool = False
 
-    def add(self, other: "Count", weight: float = 1) -> None:
+    def add(self, other: Count, weight: float = 1) -> None:
         self.wanted += weight * other.wanted
         self.listed += weight * other.listed
         self.at_least |= other.at_least

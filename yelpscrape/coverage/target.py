@@ -14,7 +14,7 @@ from yelpscrape.places.geometry import METRES_PER_DEGREE, Area, Box, Circle, Poi
 from yelpscrape.places.membership import Kind, Membership
 from yelpscrape.places.shape import Shape
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 # How far beyond the covered ground a detached part of the place is looked for, in metres.
 SCOUTING_REACH = {Kind.TOWN: 20_000, Kind.REGION: 80_000, Kind.POSTCODES: 0}

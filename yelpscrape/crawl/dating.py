@@ -8,7 +8,7 @@ from yelpscrape.store.merge import field_times_in
 from yelpscrape.store.store import Store
 
 # For each business's id: when it was seen, and with how many reviews.
-ReviewCounts = dict[str, list[tuple[str, int]]]
+type ReviewCounts = dict[str, list[tuple[str, int]]]
 
 
 def counts_in(files: Iterable[list[ScrapedBusiness]]) -> ReviewCounts:

@@ -25,7 +25,7 @@ UNPLACED = (
 )
 
 NOTHING = ReusedDetails()
-Completion = asyncio.Task[list[ScrapedBusiness]]
+type Completion = asyncio.Task[list[ScrapedBusiness]]
 
 
 class SearchDriver:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from scrapy import Request
@@ -24,14 +24,13 @@ from yelpscrape.sources.saved import SUMMARY_ONLY
 from yelpscrape.utils.internals import is_closing
 from yelpscrape.utils.shell import command
 
-T = TypeVar("T")
 # Reads a status and a body.
-Reader = Callable[[int, bytes], T]
+type Reader[T] = Callable[[int, bytes], T]
 
 DOWN_AFTER = 10
 
 
-class Answer(NamedTuple, Generic[T]):
+class Answer[T](NamedTuple):
     value: T
     url: str
     at: str
@@ -59,7 +58,7 @@ class Fetcher:
         self._in_browser = run.job.browser and not run.offline
         self._failures_in_a_row = 0
 
-    async def fetch(
+    async def fetch[T](
         self, url: str, read: Reader[T], search: str, *, fresh: bool = False
     ) -> Answer[T] | None:
         """None if it failed, or if the run has stopped. Raises the reader's UnknownPlace.
@@ -79,7 +78,7 @@ class Fetcher:
         if not self.run.offline:
             self.run.archive.forget(address_of(url))
 
-    def _request(self, url: str, read: Reader[T], fresh: bool) -> Request:
+    def _request[T](self, url: str, read: Reader[T], fresh: bool) -> Request:
         meta: dict[str, object] = {
             "fresh": fresh,
             "download_handler": HANDLER,
@@ -91,7 +90,7 @@ class Fetcher:
             meta |= request_meta(self.crawler.settings, read)
         return Request(url, meta=meta, dont_filter=True)
 
-    async def _try(
+    async def _try[T](
         self, url: str, request: Request, read: Reader[T], search: str
     ) -> Answer[T] | Request | None:
         """Returns a request if the address is to be asked for again."""
@@ -111,7 +110,7 @@ class Fetcher:
             sent.clear()
         return self._read(url, response, read, search)
 
-    def _read(
+    def _read[T](
         self, url: str, response: Response, read: Reader[T], search: str
     ) -> Answer[T] | Request | None:
         request, status = response.request, response.status

@@ -35,7 +35,7 @@ YELP_FIELDS = tuple(
 NOT_ANSWERED = Verdict(Match.UNSURE, "the look-up failed or was not made: resume the run")
 
 # The verdict, and what is to be stored.
-Outcome = tuple[Verdict, list[ScrapedBusiness]]
+type Outcome = tuple[Verdict, list[ScrapedBusiness]]
 
 
 def feed_columns(job: MatchJob) -> dict[str, str]:

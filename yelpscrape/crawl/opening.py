@@ -34,7 +34,7 @@ STALE = timedelta(hours=12)
 WHAT_TO_FIND = {"place", "bbox", "within", "url", "file", "searches", "businesses"}
 
 # Makes the job from the arguments, and from the job of the run's earlier attempt.
-JobReader = Callable[[Mapping[str, str], AnyJob | None], AnyJob]
+type JobReader = Callable[[Mapping[str, str], AnyJob | None], AnyJob]
 
 
 def open_run(

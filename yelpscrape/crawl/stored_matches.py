@@ -16,7 +16,7 @@ from yelpscrape.store.store import Store
 from yelpscrape.utils.digests import digest
 
 # The ids under each phone, and under each house number with the start of a name.
-Index = defaultdict[str, list[str]]
+type Index = defaultdict[str, list[str]]
 NAME_START = 3
 
 

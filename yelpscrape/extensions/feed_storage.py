@@ -28,7 +28,7 @@ APPENDABLE = {"csv", "jsonl", "jsonlines", "jl", *BINARY}
 FEWEST_COLUMNS = FIELDS.index("scraped_at") + 1
 
 # As Scrapy passes them.
-FeedOptions = dict[str, Any]
+type FeedOptions = dict[str, Any]
 
 
 class WholeFileStorage(FileFeedStorage):

@@ -4,15 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from yelpscrape.errors import UserError
 from yelpscrape.items import SourceName, timestamp
 from yelpscrape.places.geometry import Box
 from yelpscrape.utils.text import did_you_mean
-
-T = TypeVar("T")
-Word = TypeVar("Word", bound=str)
 
 MAX_TEXT = 250
 MAX_PLACES_TEXT = 5_000
@@ -67,7 +64,7 @@ def rating(value: str) -> float:
     return float(value.replace(",", "."))
 
 
-def one_of(*choices: Word) -> Callable[[str], Word]:
+def one_of[Word: str](*choices: Word) -> Callable[[str], Word]:
     def choice(value: str) -> Word:
         if value.lower() not in choices:
             raise ValueError(f"use {' or '.join(choices)}")
@@ -149,11 +146,11 @@ def run_name(value: str) -> str:
     return value
 
 
-def argument(default: T, parse: Callable[[str], T]) -> T:
+def argument[T](default: T, parse: Callable[[str], T]) -> T:
     return field(default=default, metadata={"parse": parse})
 
 
-def group(model: type[T]) -> T:
+def group[T](model: type[T]) -> T:
     """A field that holds another model, whose arguments are typed like any other."""
     return field(default=model(), metadata={"group": model})
 
@@ -243,7 +240,7 @@ def check_names(given: Iterable[str], valid: list[str], noun: str = "argument") 
             raise UserError(f"unknown {noun} {name[:80]!r}{hint} The names are {', '.join(valid)}")
 
 
-def parse(model: type[T], given: Mapping[str, str]) -> T:
+def parse[T](model: type[T], given: Mapping[str, str]) -> T:
     """Build the model from those of the given texts that it has a field for."""
     values: dict[str, object] = {}
     for each in fields(model):  # type: ignore[arg-type]

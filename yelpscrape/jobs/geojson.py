@@ -21,9 +21,9 @@ def read_shape(path: Path) -> Shape:
     """Everything that the file's polygons cover. Its points and lines are passed over."""
     try:
         polygons = list(_polygons(msgspec.json.decode(read_text(path, MAX_BYTES))))
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         raise UserError(f"{path} is not GeoJSON: save it in that format") from None
-    except (LookupError, TypeError, ValueError, AttributeError, ShapelyError):
+    except LookupError, TypeError, ValueError, AttributeError, ShapelyError:
         raise UserError(f"{path} has a polygon that is not valid GeoJSON") from None
     if sum(shapely.count_coordinates(polygon) for polygon in polygons) > MAX_POINTS:
         raise UserError(f"{path} is over the limit of {MAX_POINTS:,} points: simplify it")

@@ -18,9 +18,9 @@ MAX_COLUMNS = 500
 WORKBOOKS = (".xlsx", ".xlsm")
 
 # Each with its number, as the user's program shows it.
-Rows = list[tuple[int, list[str]]]
+type Rows = list[tuple[int, list[str]]]
 # Says whether a heading, in the form that `column_name` gives, is one that the reader knows.
-Knows = Callable[[str], object]
+type Knows = Callable[[str], object]
 
 
 class Table(NamedTuple):
@@ -111,7 +111,7 @@ def _xlsx_rows(path: Path, knows: Knows, most: int) -> Rows:
             cells = (_row_of(path, row) for row in sheet.iter_rows())
             rows = [(number, row) for number, row in enumerate(cells, 1) if "".join(row).strip()]
             tables += [rows] if _header(rows, knows)[0] else []
-    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError):
+    except zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError:
         raise UserError(f"{path} is not a readable .xlsx file") from None
     if len(tables) > 1:
         raise UserError(f"{path} has such a table on {len(tables)} sheets: keep one")

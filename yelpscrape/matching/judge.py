@@ -13,7 +13,7 @@ from yelpscrape.matching.names import Likeness, compare_names
 from yelpscrape.places import gazetteer
 from yelpscrape.places.names import plain, plain_postcode, read_place
 
-Candidate = Mapping[str, object]
+type Candidate = Mapping[str, object]
 NAMES = {
     Likeness.SAME: "the same name",
     Likeness.LONGER: "the name with more or fewer words",

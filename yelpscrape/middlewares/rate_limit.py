@@ -44,7 +44,7 @@ def retry_after(headers: Headers) -> float | None:
             return float(value)
         # Measured by the server's clock, as ours may be off.
         return _seconds(value) - (_seconds(sent) if sent else time.time())
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -43,7 +43,7 @@ class Criteria:
     unclaimed: bool = argument(False, arguments.flag)
 
     @classmethod
-    def of(cls, given: Mapping[str, object]) -> "Criteria":
+    def of(cls, given: Mapping[str, object]) -> Criteria:
         arguments.check_names(given, arguments.names(cls), "selection")
         return arguments.parse(
             cls, {k: arguments.as_text(v) for k, v in given.items() if v is not None}

@@ -10,7 +10,7 @@ from scrapy.exporters import BaseItemExporter, XmlItemExporter
 
 from yelpscrape.output.table import cells, csv_header, csv_line, titles, without_controls
 
-Record = Mapping[str, object]
+type Record = Mapping[str, object]
 
 
 class Exporter(BaseItemExporter):

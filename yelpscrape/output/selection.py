@@ -16,7 +16,7 @@ from yelpscrape.store.merge import OUTLINE, field_times_in
 from yelpscrape.store.store import Store, batches
 from yelpscrape.utils.text import counted
 
-Record = dict[str, object]
+type Record = dict[str, object]
 
 BUSINESS_COLUMNS = (*FIELDS, "first_seen", "last_seen", "status", "searches")
 REVIEW_COLUMNS = (*REVIEW_FIELDS, "business_name")

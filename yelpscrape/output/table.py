@@ -15,7 +15,7 @@ FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 INERT = re.compile(r"\+[0-9]+|\+[0-9][0-9 ().-]{7,}|-[0-9]+([.,][0-9]+)?|-[A-Za-z0-9_-]{21}")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 
-Columns = Mapping[str, str] | Iterable[str] | None
+type Columns = Mapping[str, str] | Iterable[str] | None
 
 
 def _attribute(name: str, value: object) -> str:
@@ -24,7 +24,7 @@ def _attribute(name: str, value: object) -> str:
 
 def _in_words(value: object) -> str:
     if isinstance(value, dict):
-        return f"({', '.join(map(_attribute, value, value.values()))})"
+        return f"({', '.join(map(_attribute, value, value.values(), strict=True))})"
     if isinstance(value, list):
         return f"({', '.join(map(_in_words, value))})"
     return (
@@ -35,7 +35,9 @@ def _in_words(value: object) -> str:
 AS_TEXT: dict[str, Callable[[Any], str]] = {
     "categories": lambda categories: "; ".join([category["title"] for category in categories]),
     "hours": lambda spans: "; ".join([f"{s['day']} {s['opens']}-{s['closes']}" for s in spans]),
-    "attributes": lambda attributes: "; ".join(map(_attribute, attributes, attributes.values())),
+    "attributes": lambda attributes: "; ".join(
+        map(_attribute, attributes, attributes.values(), strict=True)
+    ),
     "neighborhoods": "; ".join,
     "transactions": "; ".join,
     "searches": "; ".join,

@@ -13,12 +13,12 @@ class Point(NamedTuple):
     latitude: float
     longitude: float
 
-    def offset_to(self, other: "Point") -> tuple[float, float]:
+    def offset_to(self, other: Point) -> tuple[float, float]:
         """Metres east and north."""
         east = (other.longitude - self.longitude) * cos(radians(self.latitude))
         return east * METRES_PER_DEGREE, (other.latitude - self.latitude) * METRES_PER_DEGREE
 
-    def shifted(self, east: float, north: float) -> "Point":
+    def shifted(self, east: float, north: float) -> Point:
         return Point(
             self.latitude + north / METRES_PER_DEGREE,
             self.longitude + east / METRES_PER_DEGREE / cos(radians(self.latitude)),
@@ -36,7 +36,7 @@ class Box(NamedTuple):
         return Point((self.south + self.north) / 2, (self.west + self.east) / 2)
 
     @property
-    def bounds(self) -> "Box":
+    def bounds(self) -> Box:
         return self
 
     @property
@@ -49,16 +49,19 @@ class Box(NamedTuple):
         latitude, longitude = point
         return self.west <= longitude <= self.east and self.south <= latitude <= self.north
 
-    def joined(self, other: "Box") -> "Box":
+    def joined(self, other: Box) -> Box:
         """The box around both."""
-        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+        return Box(
+            *map(min, self[:2], other[:2], strict=True),
+            *map(max, self[2:], other[2:], strict=True),
+        )
 
-    def widened(self, metres: float) -> "Box":
+    def widened(self, metres: float) -> Box:
         south, west = Point(self.south, self.west).shifted(-metres, -metres)
         north, east = Point(self.north, self.east).shifted(metres, metres)
         return Box(west, south, east, north)
 
-    def halves(self) -> tuple["Box", "Box"]:
+    def halves(self) -> tuple[Box, Box]:
         """Cut across the longer side."""
         width, height = self.size
         latitude, longitude = self.centre

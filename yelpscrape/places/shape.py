@@ -16,7 +16,7 @@ class Shape(Struct, frozen=True, dict=True):
     wkb: bytes
 
     @cached_property
-    def geometry(self) -> "BaseGeometry":
+    def geometry(self) -> BaseGeometry:
         # Imported here, so that a search without a shape does not wait for it.
         import shapely
 

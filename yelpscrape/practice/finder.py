@@ -21,7 +21,7 @@ class Covered(NamedTuple):
 
 
 # Each takes the radius, and how many businesses lie within it.
-FootprintRule = Callable[[int, int], Covered]
+type FootprintRule = Callable[[int, int], Covered]
 FOOTPRINTS: dict[str, FootprintRule] = {
     "circle": lambda _radius, _matches: Covered(False, 1.0),
     "square": lambda _radius, _matches: Covered(True, 1.0),

@@ -8,16 +8,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from msgspec import DecodeError, json
 
 from yelpscrape.errors import FREE_THE_DISK, UserError
 
-T = TypeVar("T")
 # A response as the file holds it.
-Row = tuple[str, int, str, bytes]
+type Row = tuple[str, int, str, bytes]
 
 FORMAT = 2
 # The checksum shows a damaged body.
@@ -61,7 +60,7 @@ class Archived(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Note(Generic[T]):
+class Note[T]:
     """A kind of note; notes.py lists them. A name that ends in a slash takes a key."""
 
     name: str
@@ -131,14 +130,14 @@ class Archive:
     def forget(self, address: str) -> None:
         self._run("DELETE FROM responses WHERE address = ?", address)
 
-    def write(self, note: Note[T], value: T, key: str = "") -> None:
+    def write[T](self, note: Note[T], value: T, key: str = "") -> None:
         self._run("REPLACE INTO notes VALUES (?, ?)", note.name + key, json.encode(value).decode())
 
-    def read(self, note: Note[T], key: str = "") -> T | None:
+    def read[T](self, note: Note[T], key: str = "") -> T | None:
         rows = self._run("SELECT value FROM notes WHERE name = ?", note.name + key)
         return _decoded(note, rows[0][0]) if rows else None
 
-    def read_all(self, note: Note[T], prefix: str = "") -> dict[str, T]:
+    def read_all[T](self, note: Note[T], prefix: str = "") -> dict[str, T]:
         """Those whose key starts so, by key and in its order."""
         query = "SELECT name, value FROM notes WHERE name >= ? AND name < ? ORDER BY name"
         start = note.name + prefix
@@ -148,7 +147,7 @@ class Archive:
             if (value := _decoded(note, text)) is not None
         }
 
-    def delete_all(self, note: Note[T], prefix: str = "") -> None:
+    def delete_all[T](self, note: Note[T], prefix: str = "") -> None:
         start = note.name + prefix
         self._run("DELETE FROM notes WHERE name >= ? AND name < ?", start, start + "\x7f")
 
@@ -185,7 +184,7 @@ class Archive:
         return UserError(f"{self.path} is damaged ({error})", again)
 
 
-def _decoded(note: Note[T], text: str) -> T | None:
+def _decoded[T](note: Note[T], text: str) -> T | None:
     with suppress(DecodeError, TypeError):
         value: T = json.decode(text, type=note.shape)
         return value

@@ -59,7 +59,7 @@ class RunFolder:
         """None if there is none, or if it is damaged. That is then added to the list."""
         try:
             return json.decode(self.report.read_bytes(), type=Report)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         except (OSError, DecodeError) as error:
             if damaged is not None:

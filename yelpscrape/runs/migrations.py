@@ -73,7 +73,7 @@ def _job(old: JobOfFormat1) -> AnyJob:
     return SearchJob(arguments=old.arguments, source=old.source, rows=old.rows)
 
 
-def _boxes(search: Search, queries: "list[SearchAddress]", report: Report | None) -> list[Box]:
+def _boxes(search: Search, queries: list[SearchAddress], report: Report | None) -> list[Box]:
     known = {each.key: each.area for each in report.searches} if report else {}
     whole = known.get(search.key)
     boxes = {

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
 
 from yelpscrape.coverage.outcome import Coverage
 from yelpscrape.errors import Outcome, Problem, StopReason, StoreError, UserError
@@ -20,7 +19,6 @@ from yelpscrape.sources import Source
 from yelpscrape.store.store import Store
 from yelpscrape.store.worker import StoreWorker
 
-T = TypeVar("T")
 logger = logging.getLogger("yelpscrape")
 
 
@@ -117,7 +115,7 @@ class Run:
     def offline(self) -> bool:
         return self.launch.offline
 
-    async def in_store(self, job: Callable[[Store], T]) -> T | None:
+    async def in_store[T](self, job: Callable[[Store], T]) -> T | None:
         """Do a job in the store. If the store is lost, the run stops and this gives None."""
         try:
             return await self.store.do(job)

@@ -171,7 +171,7 @@ def read_error(body: bytes) -> Json:
     """The API's account of an error. Some errors are HTML, and have none."""
     try:
         error: Json = reader(load_json)(body, dict[str, Json])["error"]
-    except (Unreadable, KeyError):
+    except Unreadable, KeyError:
         return {}
     return error
 

@@ -59,7 +59,7 @@ class Page:
     claimed_total: int | None = None
     is_cut_off: bool = False
 
-    def is_as_fresh_as(self, other: "Page") -> bool:
+    def is_as_fresh_as(self, other: Page) -> bool:
         """Whether Yelp's listings can be taken to have stood still between the two."""
         if self.day != other.day:
             return False

@@ -4,18 +4,15 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import lru_cache, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import msgspec
 
 from yelpscrape.errors import Unreadable
 from yelpscrape.items import DAYS, RawFields, Span
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 # Decoded JSON, of whatever shape Yelp sent.
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 MAX_ROWS = 1_000
 DAY = 1_440
@@ -27,7 +24,7 @@ _LONE_SURROGATE = re.compile(
 )
 
 
-def reader(read: Callable[P, T]) -> Callable[P, T]:
+def reader[**P, T](read: Callable[P, T]) -> Callable[P, T]:
     """Readers index freely: a body of any other shape than they expect is unreadable."""
 
     @wraps(read)
@@ -36,9 +33,9 @@ def reader(read: Callable[P, T]) -> Callable[P, T]:
             return read(*args, **kwargs)
         except RecursionError:
             raise Unreadable("its JSON is nested too deeply") from None
-        except (ValueError, msgspec.DecodeError):
+        except ValueError, msgspec.DecodeError:
             raise Unreadable("its JSON is broken or cut short") from None
-        except (LookupError, TypeError, AttributeError, ArithmeticError):
+        except LookupError, TypeError, AttributeError, ArithmeticError:
             raise Unreadable("its data has an unknown shape") from None
 
     return guarded
@@ -55,7 +52,7 @@ def dig(data: Any, *path: str | int) -> Any:
     try:
         for step in path:
             data = data[step]
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         return None
     return data
 
@@ -66,7 +63,7 @@ def count(value: Any) -> int:
     return value
 
 
-def capped_rows(rows: list[T]) -> list[T]:
+def capped_rows[T](rows: list[T]) -> list[T]:
     if len(rows) > MAX_ROWS:
         raise Unreadable(f"it has more than {MAX_ROWS} rows")
     return rows
@@ -126,7 +123,7 @@ def optional(read: Callable[[Any], Any], data: Any) -> Any:
     """Read an optional field. One of an unknown shape is left for validation to drop and count."""
     try:
         return read(data)
-    except (LookupError, TypeError, AttributeError, ValueError, OverflowError, OSError):
+    except LookupError, TypeError, AttributeError, ValueError, OverflowError, OSError:
         return UNKNOWN_SHAPE
 
 

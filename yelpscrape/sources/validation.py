@@ -40,7 +40,7 @@ def _fits(value: Any, model: Any) -> bool:
         msgspec.convert(value, model)
         # What can't be written as JSON, such as half an emoji, can't be stored either.
         msgspec.json.encode(value)
-    except (msgspec.ValidationError, TypeError, UnicodeError):
+    except msgspec.ValidationError, TypeError, UnicodeError:
         return False
     return True
 

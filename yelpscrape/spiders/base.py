@@ -1,6 +1,7 @@
 """What our spiders share: arguments, a run, and a task whose businesses they yield."""
 
 import inspect
+from annotationlib import Format, get_annotations
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar, Self
@@ -130,9 +131,9 @@ class RunSpider(Spider):
         for subclass in cls.__mro__[: cls.__mro__.index(RunSpider)]:
             attributes = vars(subclass)
             names += [name for name, value in attributes.items() if not inspect.isroutine(value)]
-            names += inspect.get_annotations(subclass)
+            names += get_annotations(subclass, format=Format.FORWARDREF)
             if "__init__" in attributes:
                 code = attributes["__init__"].__code__
                 names += code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
-        taken = {*dir(RunSpider), *inspect.get_annotations(RunSpider), "name"}
+        taken = {*dir(RunSpider), *get_annotations(RunSpider), "name"}
         return [name for name in names if name not in taken and not name.startswith("_")]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
-Document = dict[str, Any]
+type Document = dict[str, Any]
 
 
 # Each table, with the field that it has an index on.

@@ -15,7 +15,7 @@ from yelpscrape.store.sighting import Sighting
 from yelpscrape.utils.digests import digest
 
 # For each field, or its outline: the time of the response that gave it, and its value.
-TimedValues = dict[str, tuple[str, object]]
+type TimedValues = dict[str, tuple[str, object]]
 
 # Added to a field's name for a value that a response gave only in outline.
 OUTLINE = "~"

@@ -61,7 +61,7 @@ class SqliteDriver:
             for key, text in rows:
                 try:
                     document = _decode(text)
-                except (DecodeError, TypeError, ValueError):
+                except DecodeError, TypeError, ValueError:
                     document = {}
                 document["_id"] = key
                 yield document

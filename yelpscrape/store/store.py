@@ -3,9 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import batched, chain
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from msgspec import json
@@ -19,8 +18,6 @@ from yelpscrape.store.migrations import FORMAT
 from yelpscrape.store.shapes import is_sound
 from yelpscrape.store.sighting import Sighting
 
-T = TypeVar("T")
-
 BATCH = 500
 MAX_CLASHES = 50
 ALWAYS_SEEN = {"id", "name", "source", "scraped_at"}
@@ -28,13 +25,11 @@ _TIME = re.compile(r':"2\d{3}-[\dT:-]{14}\.\d{3}Z"')
 _decode_sighting = json.Decoder(Sighting).decode
 
 
-def batches(values: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
-    remaining = iter(values)
-    while batch := list(islice(remaining, size)):
-        yield batch
+def batches[T](values: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
+    return map(list, batched(values, size, strict=False))
 
 
-def open_store(mongo_uri: str | None, database: str | None, data_dir: Path) -> "Store":
+def open_store(mongo_uri: str | None, database: str | None, data_dir: Path) -> Store:
     # Imported here, so that a SQLite user does not wait for pymongo.
     if mongo_uri:
         from yelpscrape.store.mongo import MongoDriver
@@ -72,7 +67,9 @@ class Store:
     def scan(self, table: str, prefix: str = "") -> Iterator[Document]:
         return self._sound(table, self.driver.scan(table, prefix))
 
-    def converted(self, table: str, documents: Iterable[Document], model: type[T]) -> Iterator[T]:
+    def converted[T](
+        self, table: str, documents: Iterable[Document], model: type[T]
+    ) -> Iterator[T]:
         for document in documents:
             try:
                 yield msgspec.convert(document, model)
@@ -149,7 +146,7 @@ class Store:
         entries = {d["_id"].removeprefix(f"{run}/"): sighting_checksum(d) for d in documents}
         return entries | {review["id"]: "review" for review in reviews}
 
-    def update(
+    def update[T](
         self, table: str, updates: Sequence[tuple[str, T]], apply: Callable[..., Document]
     ) -> None:
         """Read, change and write back; again for whatever another writer changed meanwhile.

@@ -4,12 +4,9 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from yelpscrape.errors import StoreError
 from yelpscrape.store.store import Store
-
-T = TypeVar("T")
 
 RETRY_SECONDS = 0.25
 
@@ -30,7 +27,7 @@ class StoreWorker:
     def description(self) -> str | None:
         return self._store.description if self._store else None
 
-    async def do(self, job: Callable[[Store], T]) -> T:
+    async def do[T](self, job: Callable[[Store], T]) -> T:
         return await asyncio.wrap_future(self._thread.submit(self._retry, job))
 
     def stop_retrying(self) -> None:
@@ -41,7 +38,7 @@ class StoreWorker:
         if self._store and not self._lost:
             self._store.driver.close()
 
-    def _retry(self, job: Callable[[Store], T]) -> T:
+    def _retry[T](self, job: Callable[[Store], T]) -> T:
         began = time.monotonic()
         while not self._lost:
             try:

@@ -50,7 +50,7 @@ def skip_unused_imports(settings: BaseSettings) -> None:
             settings[group].pop(component, None)
 
 
-def open_feed_slots(exporter: "FeedExporter") -> "list[FeedSlot]":
+def open_feed_slots(exporter: FeedExporter) -> list[FeedSlot]:
     """The current batch of each feed. No signal tells of one that fails while being finished."""
     return exporter.slots
 

@@ -2,12 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Prefetch(Generic[T]):
+class Prefetch[T]:
     """Starts at once, and stays at most `size` values ahead. The values must not be None."""
 
     def __init__(self, values: AsyncIterator[T], size: int) -> None:

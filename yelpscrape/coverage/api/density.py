@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from yelpscrape.coverage.api.footprint import Floats
 
-Mask = NDArray[np.bool_]
-Indexes = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
+type Indexes = NDArray[np.intp]
 ENOUGH_FOR_A_SHARE = 50
 # A census keeps every sample that stands for more than this many.
 HEAVY = 2.5
@@ -25,7 +25,7 @@ class Points(NamedTuple):
     # Whether each is a member of the place that is being crawled.
     local: Mask
 
-    def where(self, chosen: Mask) -> "Points":
+    def where(self, chosen: Mask) -> Points:
         return Points(
             self.ids[chosen], self.positions[chosen], self.reviews[chosen], self.local[chosen]
         )

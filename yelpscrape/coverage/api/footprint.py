@@ -11,8 +11,8 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Outlines = NDArray[np.object_]
+type Floats = NDArray[np.float64]
+type Outlines = NDArray[np.object_]
 
 # Allows for another figure of the Earth than ours, and for a radius in whole metres.
 SAFETY = 0.993
