@@ -22,7 +22,8 @@ class Cutoff:
 
     def apply(self, query: PageQuery, page: Page) -> None:
         """Make the page's total count only the rows that must be read."""
-        if query.sort != "review_count" or len(page.rows) < page.size:
+        is_full = len(page.rows) >= min(page.size, CAP - query.offset)
+        if query.sort != "review_count" or not is_full:
             return
         counts = [review_count(row) for row in page.rows]
         for at in range(3, len(counts)):
