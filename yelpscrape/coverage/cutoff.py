@@ -13,6 +13,12 @@ TAIL = 8
 LEAST_SLACK, CUSHION = 1.2, 10
 # On a sorted page, this share of the rows have as many reviews as the row half a page below.
 IN_ORDER = 0.8
+# Further down, counts fall off faster than a power law says. This share of its power fits.
+FALL_OFF = 0.65
+# Short pages lean to too high a total: one that is too low costs two dozen of them.
+SHORT_PAGE, SHORT_FALL_OFF = 10, 0.8
+# The rows that are read for each that qualifies, since paging goes on until they fall well short.
+ROWS_EACH = 1.3
 
 
 class Cutoff:
@@ -48,6 +54,6 @@ class Cutoff:
 def _rank_of(reviews: float, counts: list[int]) -> int:
     """Where the count falls to this, if it goes on falling as it does on the first page."""
     high, low = counts[len(counts) // 4] + 1, counts[-1] + 1
-    # Further down, counts fall off faster than a power law says.
-    power = 0.8 * log(4) / max(log(high / low), 0.1) if high > low else 10
+    fall_off = SHORT_FALL_OFF if len(counts) <= SHORT_PAGE else FALL_OFF
+    power = fall_off * log(4) / max(log(high / low), 0.1) if high > low else 10
     return int(min(len(counts) * max(low / max(reviews, 1), 1) ** power + 1, 100 * CAP))

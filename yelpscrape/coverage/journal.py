@@ -6,7 +6,7 @@ from yelpscrape.coverage.memory import PlaceMap
 from yelpscrape.places.geometry import Area
 
 # Raise it when the plan would choose other areas from the same answers.
-PLAN_VERSION = 4
+PLAN_VERSION = 5
 
 
 @dataclass

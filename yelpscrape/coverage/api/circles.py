@@ -19,6 +19,7 @@ from yelpscrape.coverage.api.front import HEADINGS, MIN_RADIUS, Front, Limits
 from yelpscrape.coverage.api.ground import Ground
 from yelpscrape.coverage.api.placement import place
 from yelpscrape.coverage.api.witnesses import Witnesses
+from yelpscrape.coverage.cutoff import ROWS_EACH
 from yelpscrape.coverage.outcome import Cell, CellState
 from yelpscrape.coverage.pager import CROWDED_OUT, Pager
 from yelpscrape.coverage.reading import Reading, receipts_of
@@ -178,7 +179,7 @@ class CircleCover:
             self._record(Searched(query, circle, 0, CellState.FAILED))
             return None
         pages, mostly_strays = [page], self._is_mostly_strays(circle, page)
-        if page.total < CAP:
+        if page.total < CAP or self._fits_by_the_map(circle, page):
             reading = yield from self.pager.read(query, page)
             if not reading.hit_cap:
                 self.record_read(query, circle, reading)
@@ -192,6 +193,13 @@ class CircleCover:
         self.record_sample(query, circle, pages, front.capped_in_a_row)
         front.after_the_cap(circle.radius, mostly_strays=mostly_strays)
         return None
+
+    def _fits_by_the_map(self, circle: Circle, page: Page) -> bool:
+        """With min_reviews a total is only a guess, and an earlier run's count is a better one."""
+        if not (self.remembers and page.claimed_total):
+            return False
+        inside = self._inside(circle, self.claims.expected(circle.radius))
+        return bool(ROWS_EACH * self.density.weights[inside].sum() < CAP)
 
     def reopen(self, searched: Searched) -> None:
         """Take back a search's claim. Smaller searches then cover its ground."""

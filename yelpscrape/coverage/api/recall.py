@@ -8,6 +8,7 @@ from yelpscrape.coverage.api.density import Points
 from yelpscrape.coverage.api.footprint import Floats, Footprint
 from yelpscrape.coverage.api.growth import around_strays
 from yelpscrape.coverage.api.refine import Refinery, surroundings
+from yelpscrape.coverage.cutoff import ROWS_EACH
 from yelpscrape.coverage.memory import MOST_REMEMBERED, PlaceMap
 from yelpscrape.jobs.search import CAP
 from yelpscrape.places.geometry import Circle
@@ -93,7 +94,9 @@ def _cells(
     footprint = Footprint(True, scale * 0.997)
     squares = squares_of(cover, known)
     halves = radii[0] * scale / 2, radii[1] * scale
-    refinery = Refinery(ground.wanted, positions, surroundings(positions, squares), halves)
+    rows_each = ROWS_EACH if cover.query.filters.min_reviews else 1
+    made_up = surroundings(positions, squares)
+    refinery = Refinery(ground.wanted, positions, made_up, halves, rows_each)
     return [
         ground.circle((each[:2] + each[2:]) / 2, (each[2] - each[0]) / 2, footprint)
         for each in refinery.refined(squares)

@@ -26,10 +26,18 @@ CAPPED_CALLS = 12
 
 class Refinery:
     def __init__(
-        self, wanted: BaseGeometry, found: Floats, made_up: Floats, halves: tuple[float, float]
+        self,
+        wanted: BaseGeometry,
+        found: Floats,
+        made_up: Floats,
+        halves: tuple[float, float],
+        rows_each: float,
     ) -> None:
-        """`halves` are the least and the greatest half-side at which the square was shown."""
-        self.wanted, self.halves = wanted, halves
+        """`halves` are the least and the greatest half-side at which the square was shown.
+
+        `rows_each` is how many rows must be read for each position.
+        """
+        self.wanted, self.halves, self.rows_each = wanted, halves, rows_each
         positions = np.concatenate([found, made_up])
         order = np.argsort(positions[:, 1], kind="stable")
         self._positions = positions[order]
@@ -56,7 +64,9 @@ class Refinery:
             return others
         reach = (frame[2:] - frame[:2]).max() / 2
         near = self._in_box(frame + reach * np.array([-1, -1, 1, 1]))
-        tally = Tally(self._positions[near], np.ones(len(near)), self._variances[near])
+        tally = Tally(
+            self._positions[near], np.full(len(near), self.rows_each), self._variances[near]
+        )
 
         def cost_of(tried: Floats) -> Floats:
             guess = tally.within(tried)
