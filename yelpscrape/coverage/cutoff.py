@@ -1,7 +1,7 @@
 """`min_reviews`: in order of review count, a search ends where the rest can't qualify."""
 
-from math import log
-from statistics import median
+from math import ceil, log
+from statistics import NormalDist, median
 
 from yelpscrape.jobs.search import CAP
 from yelpscrape.sources.pages import Page, PageQuery, review_count
@@ -13,10 +13,8 @@ TAIL = 8
 LEAST_SLACK, CUSHION = 1.2, 10
 # On a sorted page, this share of the rows have as many reviews as the row half a page below.
 IN_ORDER = 0.8
-# Further down, counts fall off faster than a power law says. This share of its power fits.
-FALL_OFF = 0.65
-# Short pages lean to too high a total: one that is too low costs two dozen of them.
-SHORT_PAGE, SHORT_FALL_OFF = 10, 0.8
+# Review counts are about log-normal. This is their usual spread, as a standard deviation.
+USUAL_SPREAD = 1.3
 # The rows that are read for each that qualifies, since paging goes on until they fall well short.
 ROWS_EACH = 1.3
 
@@ -45,15 +43,25 @@ class Cutoff:
             page.total, page.is_cut_off = read, True
         elif query.offset:
             page.total = min(page.total, read + 1)
-        else:
-            expected = _rank_of(enough, counts)
-            is_lower_bound = page.total == CAP
-            page.total = max(expected if is_lower_bound else min(expected, page.total), read)
+        elif page.total == CAP:
+            page.total = max(_rank_without_a_total(enough, counts), read)
+        elif page.total > read:
+            page.total = max(_rank_among(page.total, enough, counts), read)
 
 
-def _rank_of(reviews: float, counts: list[int]) -> int:
+def _rank_among(total: int, reviews: float, counts: list[int]) -> int:
+    """How many of the total should have this many reviews, given the first page's counts."""
+    normal, quarter = NormalDist(), len(counts) // 4
+    high, low = (-normal.inv_cdf((at + 0.5) / total) for at in (quarter, len(counts) - 1))
+    last = counts[-1] + 1
+    # One page shows the spread only roughly.
+    spread = (USUAL_SPREAD + max(log((counts[quarter] + 1) / last), 0) / (high - low)) / 2
+    return ceil(total * normal.cdf(log(last / max(reviews, 1)) / spread - low))
+
+
+def _rank_without_a_total(reviews: float, counts: list[int]) -> int:
     """Where the count falls to this, if it goes on falling as it does on the first page."""
     high, low = counts[len(counts) // 4] + 1, counts[-1] + 1
-    fall_off = SHORT_FALL_OFF if len(counts) <= SHORT_PAGE else FALL_OFF
-    power = fall_off * log(4) / max(log(high / low), 0.1) if high > low else 10
+    # Further down, counts fall off faster than a power law says.
+    power = 0.8 * log(4) / max(log(high / low), 0.1) if high > low else 10
     return int(min(len(counts) * max(low / max(reviews, 1), 1) ** power + 1, 100 * CAP))
