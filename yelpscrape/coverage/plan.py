@@ -75,6 +75,8 @@ class Plan:
         self.results = Results(search.limit, Scope(), search.filters)
         self.pager = Pager(self.results, source.sorts)
         self.total: int | None = None
+        # Of the total, those that min_reviews should leave unread.
+        self._spared = 0
         self._area: Area | None = None
         self._resolved_place: str | None = None
         self._understood_as: str | None = None
@@ -155,7 +157,7 @@ class Plan:
             return None
         search, pager, taken = self.search, self.pager, len(self.results.taken)
         unseen = (
-            self.total - taken - len(self.results.left_out)
+            self.total - self._spared - taken - len(self.results.left_out)
             if pager.unseen is None
             else pager.unseen
         )
@@ -176,6 +178,11 @@ class Plan:
     def _is_repeat(self) -> bool:
         return any(journal.known for journal in self.journals.values())
 
+    def _add_total(self, first: Page) -> None:
+        claimed = first.claimed_total or first.total
+        self.total = (self.total or 0) + claimed
+        self._spared += max(claimed - first.total, 0)
+
     def _search_ranking(self) -> Steps[None]:
         """Yelp's own list for a name, unfiltered."""
         typed = read_place(str(self.search.place))
@@ -193,7 +200,8 @@ class Plan:
 
     def _read_ranking(self, query: PageQuery, page: Page) -> Steps[bool]:
         """Returns whether it listed all that there is."""
-        self.total, self.pager.ranked = page.claimed_total or page.total, query
+        self._add_total(page)
+        self.pager.ranked = query
         self.pager.take(query, page)
         if page.total >= CAP:
             return (yield from self.pager.page_through(query, page)).pages[-1].is_cut_off
@@ -217,7 +225,7 @@ class Plan:
                 self._limited = True
                 return
         else:
-            self.total = page.claimed_total or page.total
+            self._add_total(page)
             self.pager.take(query, page)
 
         from yelpscrape.coverage.covering import Opening
@@ -281,7 +289,7 @@ class Plan:
             page = yield from self._open(query._replace(optional=bool(known)), expected)
             if not page:
                 return
-            self.total = (self.total or 0) + (page.claimed_total or page.total)
+            self._add_total(page)
             earlier = self.journals[len(places)].known
             is_mapped = bool(earlier and not earlier.has_roaming)
             place = yield from understand(
