@@ -12,10 +12,9 @@ from benchmarks.common import table, workspaces
 from benchmarks.coverage import TITLES, WORLDS
 from benchmarks.places import PLACES, a_week_later, real_place
 from tests.harness import PLACE, searches_file
-from tests.simulation import answerer, remembering, run_plan, run_steps
+from tests.simulation import answerer, remembering, run_plan, surveyed
 from yelpscrape.coverage.api.rehearsal import repeat_saving
 from yelpscrape.coverage.plan import Plan
-from yelpscrape.coverage.survey import Survey
 from yelpscrape.jobs.search import Filters, Search
 from yelpscrape.practice.city import invent_city
 from yelpscrape.practice.site import PracticeYelp
@@ -27,21 +26,17 @@ DEFAULT_PACE = {"DOWNLOAD_DELAY": 0.25, "AUTOTHROTTLE_ENABLED": True}
 
 
 def two_weeks(folder, name, footprint):
-    search, api, surveyed = Search(name, "food"), ApiSource(), []
-
-    def survey():
-        surveyed.append((yield from Survey(search, api).steps()))
-
+    search, api = Search(name, "food"), ApiSource()
     city, own = real_place(folder, name, *PLACES[name])
     answer = answerer(city, "api", footprint)
-    run_steps(survey(), answer)
+    _, estimate = surveyed(search, answer)
     first = run_plan(Plan(search, api), answer, own)
     city, own = a_week_later(city, own)
     repeat = run_plan(Plan(search, api, remembering(first)), answerer(city, "api", footprint), own)
     learned = first.plan.journals[0].learned
     expected = len(first.queries) - (repeat_saving(learned) if learned else 0)
     return [
-        f"{surveyed[0].requests / len(first.queries) - 1:+.0%}",
+        f"{estimate.requests / len(first.queries) - 1:+.0%}",
         f"{len(repeat.queries)} ({repeat.ratio:.2f}×), {repeat.found:.1%}",
         f"{expected / len(repeat.queries) - 1:+.0%}",
     ]
@@ -65,11 +60,19 @@ def min_reviews(folder):
 
     def cell(least, source, footprint):
         wanted = {shop.id for shop in city.shops if shop.id in own and shop.review_count >= least}
-        plan = Plan(Search(name, "food", Filters(min_reviews=least)), SOURCES[source]())
-        run = run_plan(plan, answerer(city, source, footprint), wanted)
-        return f"{len(run.queries):,}, {len(wanted - run.taken)} missed"
+        search = Search(name, "food", Filters(min_reviews=least))
+        answer = answerer(city, source, footprint)
+        run = run_plan(Plan(search, SOURCES[source]()), answer, wanted)
+        figures = f"{len(run.queries):,}, {len(wanted - run.taken)} missed"
+        if source == "web":
+            return figures
+        _, estimate = surveyed(search, answer)
+        later = answerer(a_week_later(city, own)[0], source, footprint)
+        repeat = run_plan(Plan(search, ApiSource(), remembering(run)), later, set())
+        return f"{figures}; {estimate.requests}; {len(repeat.queries)}"
 
-    table(["min_reviews", *TITLES], ([n, *(cell(n, *world) for world in WORLDS)] for n in (0, 300)))
+    rows = ([least, *(cell(least, *world) for world in WORLDS)] for least in (0, 50, 300, 1_000))
+    table(["min_reviews", *TITLES], rows)
 
 
 def rate(folder):

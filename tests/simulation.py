@@ -7,9 +7,10 @@ from math import ceil
 from yelpscrape.coverage.journal import Journal
 from yelpscrape.coverage.plan import Plan
 from yelpscrape.coverage.steps import Ahead
+from yelpscrape.coverage.survey import Survey
 from yelpscrape.jobs.search import CAP, Search
 from yelpscrape.practice.finder import TOTALS, Finder
-from yelpscrape.sources import SOURCES
+from yelpscrape.sources import SOURCES, ApiSource
 from yelpscrape.sources.pages import MAX_RADIUS, Page
 
 MOST_QUERIES = 30_000
@@ -99,6 +100,17 @@ def remembering(run):
 
 def run_plan(plan, answer, wanted):
     return Simulated(plan, *run_steps(plan.steps(), answer), wanted)
+
+
+def surveyed(search, answer):
+    """The queries that an estimate on the API takes, and its forecast."""
+    forecasts = []
+
+    def survey():
+        forecasts.append((yield from Survey(search, ApiSource()).steps()))
+
+    queries, _ = run_steps(survey(), answer)
+    return queries, forecasts[0]
 
 
 def run_steps(steps, answer):

@@ -1,14 +1,14 @@
 """Seeded property tests of the map splitting."""
 
 import random
+from statistics import median
 
 import pytest
 
-from tests.simulation import answerer, remembering, run_plan, run_steps, simulate
+from tests.simulation import answerer, remembering, run_plan, simulate, surveyed
 from tests.towns import named, scatter, zip_position
 from yelpscrape.coverage.api.rehearsal import repeat_saving
 from yelpscrape.coverage.plan import Plan
-from yelpscrape.coverage.survey import Survey
 from yelpscrape.jobs.search import Filters, Search
 from yelpscrape.places.geometry import Point
 from yelpscrape.practice.city import city_at, invent_city
@@ -223,14 +223,44 @@ def test_service_businesses_do_not_pass_for_a_wider_footprint(seed):
 @pytest.mark.parametrize(("given_box", "suburbs"), [(True, 0), (False, 0), (False, 2)])
 def test_an_estimate_is_near_the_requests_made(size, given_box, suburbs):
     city = invent_city(size, size + 2, suburbs=suburbs * size, far_off=0.03)
-    run, estimates = simulate(city, given_box=given_box), []
-
-    def survey():
-        estimates.append((yield from Survey(run.plan.search, ApiSource()).steps()))
-
-    asked, _ = run_steps(survey(), answerer(city, "api"))
+    run = simulate(city, given_box=given_box)
+    asked, estimate = surveyed(run.plan.search, answerer(city, "api"))
     assert len(asked) <= 5
-    assert estimates[0].requests == pytest.approx(len(run.queries), rel=0.35)
+    assert estimate.requests == pytest.approx(len(run.queries), rel=0.35)
+
+
+@pytest.mark.parametrize("least", [20, 100])
+def test_with_min_reviews_the_estimate_is_near_and_a_repeat_is_cheaper(least):
+    errors = []
+    for seed in range(5):
+        city = invent_city(4_000, seed)
+        wanted = {shop.id for shop in city.shops if shop.review_count >= least}
+        search = Search(city.place, "coffee", Filters(min_reviews=least))
+        answer = answerer(city, "api")
+        first = run_plan(Plan(search, ApiSource()), answer, wanted)
+        repeat = run_plan(Plan(search, ApiSource(), remembering(first)), answer, wanted)
+        assert first.taken == repeat.taken == wanted
+        assert len(repeat.queries) < len(first.queries)
+        errors.append(abs(surveyed(search, answer)[1].requests / len(first.queries) - 1))
+    assert median(errors) <= 0.35
+
+
+def test_a_forecast_leaves_out_what_min_reviews_will_spare():
+    city = invent_city(6_000, 1)
+    plan = Plan(Search(city.place, "coffee", Filters(min_reviews=300)), ApiSource())
+    steps, answer = plan.steps(), answerer(city, "api")
+    steps.send([*map(answer, next(steps))])
+    qualifying = sum(shop.review_count >= 300 for shop in city.shops)
+    assert plan.total == 6_000
+    assert plan.forecast().businesses < 2 * qualifying
+
+
+def test_with_min_reviews_a_stuck_total_still_gives_a_lower_bound():
+    city = invent_city(6_000, 1)
+    search = Search(city.place, "coffee", Filters(min_reviews=20))
+    _, estimate = surveyed(search, answerer(city, "api", totals="stuck"))
+    assert estimate.at_least
+    assert estimate.businesses <= sum(shop.review_count >= 20 for shop in city.shops)
 
 
 @pytest.mark.parametrize("source", ["api", "web"])

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.places import PLACES, a_week_later, real_place, simulated
 from tests.simulation import answerer, remembering, run_plan
 from yelpscrape.coverage.plan import Plan
-from yelpscrape.jobs.search import Search
+from yelpscrape.jobs.search import Filters, Search
 from yelpscrape.sources import ApiSource
 
 
@@ -37,3 +37,13 @@ def test_listings_without_postcodes_cover_a_zip_code_as_the_api_does(real_places
     city, own = real_place(real_places, name, *PLACES[name])
     on_api, on_web = (simulated(name, city, source, "square")[1] & own for source in ("api", "web"))
     assert on_web >= on_api
+
+
+def test_a_search_that_few_qualify_for_takes_few_calls(real_places):
+    name = "New York, NY"
+    city, own = real_place(real_places, name, *PLACES[name])
+    wanted = {shop.id for shop in city.shops if shop.id in own and shop.review_count >= 1_000}
+    plan = Plan(Search(name, "food", Filters(min_reviews=1_000)), ApiSource())
+    run = run_plan(plan, answerer(city, "api"), wanted)
+    assert run.found == 1
+    assert len(run.queries) <= 3 * run.floor + 25

@@ -61,10 +61,12 @@ class Survey:
         self._square: float | None = None
         # Where the sampled members are.
         self._members: list[Point] = []
-        self._pager = Pager(Results(None, Scope()), source.sorts)
         filters = replace(search.filters, category=aliases or search.filters.category)
-        # Of the orders, rating has least to do with where a business is.
-        self._query = PageQuery(sort="rating", filters=filters)
+        self._pager = Pager(Results(None, Scope(), filters), source.sorts)
+        # Of the orders, rating has least to do with where a business is. But the best rated say
+        # nothing of how many reach a rating, and seldom have many reviews.
+        sort = "review_count" if filters.min_reviews or filters.min_rating else "rating"
+        self._query = PageQuery(sort=sort, filters=filters)
 
     def steps(self) -> Steps[Forecast | None]:
         """None if a request failed. Raises UnknownPlace as the plan would."""
@@ -97,7 +99,7 @@ class Survey:
         search = self.search
         radius = search.radius and min(search.radius, MAX_RADIUS)
         query = self._query._replace(place=typed.for_yelp, radius=radius, opening=True)
-        [page] = yield from self._pager.ask([query])
+        [page] = yield from self._ask([query])
         if not page:
             return Forecast(0, 0)
         answers.check_region(typed, page.place, page.rows)
@@ -120,7 +122,7 @@ class Survey:
             # The plan tries a small town in one wide search, which takes in its neighbours.
             reach = SCOUTING_REACH[learned.membership.kind]
             around = box_around(spots).widened(reach)
-            [wide] = yield from self._pager.ask([self._query_for(around)])
+            [wide] = yield from self._ask([self._query_for(around)])
             is_split = bool(wide and wide.total >= CAP)
             if wide and page.total < wide.total < CAP:
                 count.listed += wide.total
@@ -151,7 +153,7 @@ class Survey:
                 tiles = [(part, 1.0) for part in _parts(whole, ground, sites, self._left)]
         else:
             query = self._query_for(whole)
-            [first] = yield from self._pager.ask([query])
+            [first] = yield from self._ask([query])
             if not first:
                 return Forecast(0, 0)
             self._learn_footprint(query, first)
@@ -162,7 +164,7 @@ class Survey:
                 or self._left < 2
             ):
                 offsets = range(first.size, min(first.total, CAP), first.size)[: self._left]
-                more = yield from self._pager.ask([query._replace(offset=n) for n in offsets])
+                more = yield from self._ask([query._replace(offset=n) for n in offsets])
                 count = self._count([first, *filter(None, more)], None, counted_ground, scope)
                 # Among neighbours the map is split, though the town's own would fit one search.
                 is_crowded = bool(sites) and first.total > 1.1 * count.wanted
@@ -172,7 +174,7 @@ class Survey:
             self._query_for(Box(*ground.intersection(shapely.box(*t)).bounds)) for t, _ in tiles
         ]
         count = Count()
-        pages = yield from self._pager.ask(queries)
+        pages = yield from self._ask(queries)
         for (tile, weight), query, page in zip(tiles, queries, pages, strict=True):
             sampled = self._count([page] if page else [], shapely.box(*tile), counted_ground, scope)
             share = self._zip_share(known, tile, query, page) if known and page else None
@@ -184,6 +186,13 @@ class Survey:
                 sampled.listed = sampled.wanted / max(kept, 0.75)
             count.add(sampled, weight)
         return self._forecast(count, is_split=True)
+
+    def _ask(self, queries: list[PageQuery]) -> Steps[list[Page | None]]:
+        pages = yield from self._pager.ask(queries)
+        for page in filter(_is_stuck, filter(None, pages)):
+            # With min_reviews the total is a guess from the rows, which is no lower bound.
+            page.total = min(page.total, CAP)
+        return pages
 
     def _zip_share(
         self, known: KnownPlace, tile: Box, query: PageQuery, page: Page
@@ -253,13 +262,17 @@ class Survey:
             scope.judge(row) is not False or bool(ground and lies_in(ground, row)) for row in own
         )
         wanted = sum(map(filters.admits, members))
-        return Count(wanted * each, listed * each, pages[0].total == CAP)
+        return Count(wanted * each, listed * each, _is_stuck(pages[0]))
 
     def _forecast(self, count: Count, is_split: bool) -> Forecast:
         wanted = count.listed if self.search.nearby else count.wanted
         made = forecast(self.search, self.source, wanted, count.listed, is_split=is_split)
         made.at_least = count.at_least
         return made
+
+
+def _is_stuck(page: Page) -> bool:
+    return (page.claimed_total or page.total) == CAP and not page.is_cut_off
 
 
 def _parts(box: Box, ground: BaseGeometry, sites: list[Point], count: int) -> list[Box]:
