@@ -37,11 +37,19 @@ def test_quotes_may_be_escaped_in_two_ways():
 
 @pytest.mark.parametrize(
     "before",
-    [{}, {"a": 1}, {"a": {"wanted": 0}}, {"a": [{"wanted": 0}]}, {"a": '"wanted'}, {"a": "wanted"}],
+    [
+        {},
+        {"a": 1},
+        {"a": {"wanted": 0}},
+        {"a": [{"wanted": 0}]},
+        {"a": '"wanted'},
+        {"a": "wanted"},
+        {"a": {"wanted": 0}, "Before": {}},
+    ],
 )
 @pytest.mark.parametrize("after", [{}, {"z": {}, "Nested": {"wanted": 0}}])
-def test_a_field_is_its_entitys_own_when_the_start_is_passed_over(before, after):
+def test_a_field_is_its_entitys_own_and_not_a_nested_one(before, after):
     cache = {"ROOT_QUERY": before | {"wanted(1)": 1, "wanted": 2} | after, "Business:a": {}}
     page = f"<script data-apollo-state><!--{html.escape(json.dumps(cache))}--></script>"
     apollo = Apollo(page.encode())
-    assert apollo.variants(apollo.entity_from("ROOT_QUERY", "wanted"), "wanted") == [1, 2]
+    assert apollo.variants(apollo.entity("ROOT_QUERY"), "wanted") == [1, 2]

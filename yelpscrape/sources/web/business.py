@@ -122,7 +122,7 @@ def _about(cache: Apollo, entity: Json) -> RawFields:
 
 
 def _popular_items(cache: Apollo) -> list[str] | None:
-    for popular in cache.variants(cache.entity_from("ROOT_QUERY", "popularX"), "popularX"):
+    for popular in cache.variants(cache.entity("ROOT_QUERY"), "popularX"):
         for carousel in cache.variants(popular, "carousel"):
             if cache.get(carousel, "title"):
                 items = cache.get(carousel, "entities") or ()

@@ -19,7 +19,8 @@ APOLLO, HYPERNOVA, ASSIGNED, ASSIGNED_APOLLO = CARRIERS = (
     b"window.yelp.react_apollo_state",
 )
 LONGEST_TAG = 1_000
-_OPENING, _CLOSING = re.compile(rb"\s*<!--"), re.compile(rb"-->\s*$")
+_COMMENT_START = re.compile(rb"\s*<!--")
+_COMMENT_END = re.compile(rb"-->\s*$")
 _FIRST_QUOTE = re.compile(rb"\s*\{\s*(&[#\w]{1,8};)")
 _ANY_ENTITY = re.compile(rb"(&[#\w]{1,32};)")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
@@ -46,12 +47,12 @@ def scripts(body: bytes, mark: bytes, also: bytes = b"") -> Iterator[bytes]:
     end = 0
     for tag, start in tags(body, b"script", mark):
         if also in tag and start > end:
-            if opening := _OPENING.match(body, start):
+            if opening := _COMMENT_START.match(body, start):
                 start = opening.end()
             # Escaped text has no "<", and one byte is found ten times as fast as a word.
             end = body.index(b"</script", body.index(b"<", start))
             # Cut once, as a script may be a megabyte.
-            closing = _CLOSING.search(body, max(start, end - LONGEST_TAG), end)
+            closing = _COMMENT_END.search(body, max(start, end - LONGEST_TAG), end)
             yield body[start : closing.start() if closing else end]
 
 
@@ -126,16 +127,6 @@ class Apollo:
             if key not in self._decoded:
                 self._decode_all()
         return self._decoded.get(key)
-
-    def entity_from(self, key: str, field: str) -> Any:
-        """An entity, perhaps without what stands before this field."""
-        if where := self._slices.get(key.encode()):
-            start = self._script.find(field.encode(), where.start, where.stop) - len(self._quote)
-            if start > 0 and self._script.startswith(self._quote, start):
-                # If the field is another object's, the rest is not JSON.
-                with suppress(msgspec.DecodeError):
-                    return self._decode(b"{" + self._script[start : where.stop])
-        return self.entity(key)
 
     def _decode_one(self, key: str) -> None:
         if where := self._slices.get(key.encode()):
