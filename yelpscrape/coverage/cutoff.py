@@ -52,11 +52,13 @@ class Cutoff:
 def _rank_among(total: int, reviews: float, counts: list[int]) -> int:
     """How many of the total should have this many reviews, given the first page's counts."""
     normal, quarter = NormalDist(), len(counts) // 4
-    high, low = (-normal.inv_cdf((at + 0.5) / total) for at in (quarter, len(counts) - 1))
+    # The z-scores of two rows, from their ranks among the total.
+    z_quarter, z_last = (-normal.inv_cdf((at + 0.5) / total) for at in (quarter, len(counts) - 1))
     last = counts[-1] + 1
+    page_spread = max(log((counts[quarter] + 1) / last), 0) / (z_quarter - z_last)
     # One page shows the spread only roughly.
-    spread = (USUAL_SPREAD + max(log((counts[quarter] + 1) / last), 0) / (high - low)) / 2
-    return ceil(total * normal.cdf(log(last / max(reviews, 1)) / spread - low))
+    spread = (USUAL_SPREAD + page_spread) / 2
+    return ceil(total * normal.cdf(log(last / max(reviews, 1)) / spread - z_last))
 
 
 def _rank_without_a_total(reviews: float, counts: list[int]) -> int:
