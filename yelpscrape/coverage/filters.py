@@ -34,7 +34,7 @@ def check_filters(pager: Pager, query: PageQuery, page: Page, *, can_widen: bool
             continue
         # Where the total is capped, any business that was left out shifts the last page.
         last = query._replace(offset=CAP - page.size, opening=False, optional=True)
-        if (page.claimed_total or page.total) == CAP and (yield from differ(last, filters, bare)):
+        if page.yelps_total == CAP and (yield from differ(last, filters, bare)):
             continue
         # Every business of a narrow search may have it.
         wide = query._replace(without_query=True, opening=False)

@@ -179,9 +179,8 @@ class Plan:
         return any(journal.known for journal in self.journals.values())
 
     def _add_total(self, first: Page) -> None:
-        claimed = first.claimed_total or first.total
-        self.total = (self.total or 0) + claimed
-        self._spared += max(claimed - first.total, 0)
+        self.total = (self.total or 0) + first.yelps_total
+        self._spared += max(first.yelps_total - first.total, 0)
 
     def _search_ranking(self) -> Steps[None]:
         """Yelp's own list for a name, unfiltered."""

@@ -18,7 +18,7 @@ type Answer = tuple[int, frozenset[str]]
 
 def answer_on(page: Page) -> Answer:
     # With min_reviews, `total` is only a guess from the rows.
-    return page.claimed_total or page.total, frozenset(page.ids)
+    return page.yelps_total, frozenset(page.ids)
 
 
 def far_from(area: Area) -> Area:

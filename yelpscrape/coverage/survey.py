@@ -272,7 +272,7 @@ class Survey:
 
 
 def _is_stuck(page: Page) -> bool:
-    return (page.claimed_total or page.total) == CAP and not page.is_cut_off
+    return page.yelps_total == CAP and not page.is_cut_off
 
 
 def _parts(box: Box, ground: BaseGeometry, sites: list[Point], count: int) -> list[Box]:

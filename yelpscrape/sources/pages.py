@@ -59,6 +59,11 @@ class Page:
     claimed_total: int | None = None
     is_cut_off: bool = False
 
+    @property
+    def yelps_total(self) -> int:
+        """`total` as Yelp gave it, before min_reviews replaced it."""
+        return self.claimed_total or self.total
+
     def is_as_fresh_as(self, other: Page) -> bool:
         """Whether Yelp's listings can be taken to have stood still between the two."""
         if self.day != other.day:
